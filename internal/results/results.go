@@ -1,0 +1,54 @@
+// Package results holds per-test results, and parses them from what test
+// runners write. It imports no other package of ours.
+package results
+
+// Status is how a test ended.
+type Status string
+
+// The statuses. Todo and expected failures count as skipped, and a test that
+// began and never ended counts as failed.
+const (
+	Passed  Status = "passed"
+	Failed  Status = "failed"
+	Skipped Status = "skipped"
+)
+
+// Test is one test's result. Suite, Name and Occurrence identify it.
+type Test struct {
+	// Runner is "go", "jest", "vitest", "mocha", "node", "bun", "ava", "tap",
+	// "junit", "pytest" or "cargo".
+	Runner string `json:"runner"`
+	// Suite is what the runner loads as a unit, from the repository's root: a
+	// file, or in Go the package's folder. It is empty if the runner hides it.
+	Suite string `json:"suite,omitempty"`
+	// Name is the full name, as the runner's users know it.
+	Name string `json:"name"`
+	// Occurrence counts earlier tests with the same Suite and Name.
+	Occurrence int `json:"occurrence,omitempty"`
+	// Parent is the name of the enclosing test, if that has a result of its own.
+	Parent string `json:"parent,omitempty"`
+	Status Status `json:"status"`
+	// File and Line are set for failed tests, where known.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+	// Message is the failure's own words.
+	Message string `json:"message,omitempty"`
+}
+
+// Problem is a fault of a suite or runner, and not of one test.
+type Problem struct {
+	Suite   string `json:"suite,omitempty"`
+	Message string `json:"message"`
+}
+
+// Set is all that the runners of one command reported.
+type Set struct {
+	Tests []Test `json:"tests"`
+	// Runners names each runner that started, even if it reported nothing.
+	Runners []string `json:"runners"`
+	// Broken lists suites that failed outside any test: to load, to build, or in a hook.
+	Broken []Problem `json:"broken,omitempty"`
+	// CutShort lists runners and suites that began and never gave a whole,
+	// readable account: an early exit, a panic, a link in place of a result.
+	CutShort []Problem `json:"cut_short,omitempty"`
+}
