@@ -1,0 +1,4 @@
+// Package config reads the policy, .github/repair-verify.yml, from the trusted
+// commit. The tables in keys.go drive the parser, the published JSON Schema and
+// the check that the manual lists every key. It may import usage.
+package config
