@@ -121,10 +121,19 @@ type Check struct {
 	Runs           []Run   `json:"runs"`
 }
 
+// The names of runs.
+const (
+	RunRed          = "red"
+	RunRepair       = "repair"
+	RunOriginal     = "original-tests"
+	RunNewTests     = "new-tests"
+	RunConfirmation = "confirmation"
+	RunRedRerun     = "red-rerun"
+	RunMergeBase    = "merge-base"
+)
+
 // Run is one run of a check's command.
 type Run struct {
-	// Name is "red", "repair", "original-tests", "new-tests", "confirmation",
-	// "red-rerun" or "merge-base".
 	Name     string  `json:"name"`
 	Green    bool    `json:"green"`
 	ExitCode int     `json:"exit_code"`

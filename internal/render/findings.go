@@ -1,0 +1,152 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/repair-verify/repair-verify/internal/report"
+)
+
+// What is shown unfolded, so that a reader can decide in ten seconds.
+const (
+	openTests   = 5
+	openReasons = 3
+	openEdits   = 4
+)
+
+var statusIcons = map[string]string{"passed": "✅", "failed": "❌", "skipped": "⏭️", "absent": "➖"}
+
+// findings adds the before-and-after table, then the reasons and the notes.
+func (p *page) findings(r *report.Report) {
+	details := r.Tests.Details
+	p.table([]string{"Test", "Before", "After"}, len(details), openTests, func(i int) []string {
+		status := func(s string) string { return strings.TrimSpace(statusIcons[s] + " " + p.prose(s)) }
+		return []string{p.code(details[i].Name), status(details[i].Before), status(details[i].After)}
+	})
+	if r.Verdict == report.Verified {
+		p.fold("The failure that was fixed", func() {
+			for _, reason := range r.Reasons[:min(len(r.Reasons), p.room.items)] {
+				p.evidence(r, reason)
+			}
+		})
+	} else {
+		shown := r.Reasons[:min(len(r.Reasons), p.room.items)]
+		open := min(len(shown), openReasons)
+		for i, reason := range shown[:open] {
+			// The summary has already said the first reason.
+			if i == 0 && len(r.Reasons) == 1 && strings.Contains(strings.ToLower(r.Summary), strings.ToLower(reason.Message)) {
+				p.where(r, reason)
+				p.evidence(r, reason)
+				continue
+			}
+			p.reason(r, reason)
+		}
+		p.fold(report.Count(len(r.Reasons)-open, "more finding"), func() {
+			for _, reason := range shown[open:] {
+				p.reason(r, reason)
+			}
+		})
+	}
+	p.notes(r)
+}
+
+func (p *page) notes(r *report.Report) {
+	var folded []report.Reason
+	for _, note := range r.Notes[:min(len(r.Notes), p.room.items)] {
+		if note.Code == report.CodeNeedsNetwork {
+			p.reason(r, note)
+		} else {
+			folded = append(folded, note)
+		}
+	}
+	p.fold(report.Count(len(folded), "note"), func() {
+		for _, note := range folded {
+			p.reason(r, note)
+		}
+	})
+}
+
+func (p *page) reason(r *report.Report, reason report.Reason) {
+	line := p.code(string(reason.Code)) + " " + p.prose(reason.Message)
+	if reason.Path != "" {
+		line += " (" + p.place(commitOf(r, reason), reason.Path, reason.Line) + ")"
+	}
+	p.add(line)
+	p.evidence(r, reason)
+}
+
+func (p *page) where(r *report.Report, reason report.Reason) {
+	if reason.Path != "" && len(reason.Edits) == 0 {
+		p.add("At " + p.place(commitOf(r, reason), reason.Path, reason.Line) + " (" + p.code(string(reason.Code)) + ")")
+	}
+}
+
+// commitOf says which commit a reason's line belongs to: what is gone is in the base.
+func commitOf(r *report.Report, reason report.Reason) string {
+	switch reason.Code {
+	case report.CodeFailingTestRemoved, report.CodeTestLost, report.CodeTestReverted, report.CodeRepaired:
+		return r.Base
+	default:
+		return r.Head
+	}
+}
+
+// evidence adds old and new lines side by side, the failure's words and the policy lines.
+func (p *page) evidence(r *report.Report, reason report.Reason) {
+	p.table([]string{"Where", "Old", "New"}, len(reason.Edits), openEdits, func(i int) []string {
+		edit := reason.Edits[i]
+		return []string{p.place(r.Head, edit.Path, edit.Line), p.cell(edit.Old), p.cell(edit.New)}
+	})
+	if reason.Detail != "" {
+		p.add(fenced("text", firstLines(reason.Detail, min(p.room.lines, 14), p.room.bytes)))
+	}
+	if reason.Policy != "" {
+		p.add("In `.github/repair-verify.yml` on the target branch:", p.fenced("yaml", reason.Policy))
+	}
+}
+
+func (p *page) cell(text string) string {
+	var spans []string
+	for line := range strings.SplitSeq(firstLines(text, min(p.room.lines, 5), p.room.bytes), "\n") {
+		if span := p.code(line); span != "" {
+			spans = append(spans, span)
+		}
+	}
+	if len(spans) == 0 {
+		return "*nothing*"
+	}
+	return strings.Join(spans, "<br>")
+}
+
+// method adds what was run, against which base, and how to repeat it.
+func (p *page) method(r *report.Report) {
+	if choice := r.BaseChoice; choice != nil {
+		line := "Base " + code(short(r.Base)) + ": " + p.prose(choice.Why)
+		// A saved report is a stranger's text, so it may link only within this repository.
+		runs := strings.TrimSuffix(p.BlobURL, "blob") + "actions/runs/"
+		if p.BlobURL != "" && strings.HasPrefix(choice.RunURL, runs) && !strings.ContainsAny(choice.RunURL[len(runs):], ".%") {
+			line += " (" + link("failed run", choice.RunURL) + ")"
+		}
+		p.add(line)
+	}
+	for _, check := range r.Checks[:min(len(r.Checks), p.room.items)] {
+		if len(check.Runs) == 0 {
+			continue
+		}
+		p.add(fmt.Sprintf("Ran %s in %s with no network, in image %s.", p.code(check.Command), p.code(check.Directory), p.code(check.Image.Name)))
+		p.table([]string{"Run", "Result", "Passed", "Failed", "Skipped", "Time"}, len(check.Runs), len(check.Runs), func(i int) []string {
+			run := check.Runs[i]
+			result, took := "red", seconds(run.Seconds)
+			if run.Green {
+				result = "green"
+			}
+			if run.Cached {
+				took = "remembered"
+			}
+			return []string{p.prose(run.Name), result, fmt.Sprint(run.Passed), fmt.Sprint(run.Failed), fmt.Sprint(run.Skipped), took}
+		})
+	}
+	if r.Replay != "" {
+		p.add("To replay it:", fenced("sh", Truncate(r.Replay, max(p.room.bytes, 400))))
+	}
+}

@@ -1,0 +1,106 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/repair-verify/repair-verify/internal/report"
+)
+
+const terminalItems = 10
+
+// Terminal writes the findings, and ends with the verdict and its reason.
+func Terminal(w io.Writer, r *report.Report, color bool) {
+	var out strings.Builder
+	out.WriteString("\n")
+	details := r.Tests.Details
+	for _, test := range details[:min(len(details), terminalItems)] {
+		fmt.Fprintf(&out, "  %-7s -> %-7s  %s\n", oneLine(test.Before), oneLine(test.After), Truncate(oneLine(test.Name), 200))
+	}
+	if len(details) > terminalItems {
+		fmt.Fprintf(&out, "  and %d more\n", len(details)-terminalItems)
+	}
+	if len(details) > 0 {
+		out.WriteString("\n")
+	}
+	for _, note := range r.Notes[:min(len(r.Notes), terminalItems)] {
+		out.WriteString(describe("note", note, 6))
+	}
+	if r.Verdict != report.Verified {
+		for _, reason := range r.Reasons[:min(len(r.Reasons), terminalItems)] {
+			out.WriteString(describe(string(reason.Code), reason, 20))
+		}
+		fmt.Fprintf(&out, "next: %s\n", oneLine(r.Next))
+		if r.OutputDir != "" && len(r.Checks) > 0 {
+			fmt.Fprintf(&out, "logs: %s\n", oneLine(r.OutputDir))
+		}
+	}
+	verdict := SafeLog(oneLine(string(r.Verdict)))
+	if color {
+		verdict = "\x1b[1;" + lookOf(r.Verdict).color + "m" + verdict + "\x1b[0m"
+	}
+	fmt.Fprintf(w, "%s\n\n%s: %s\n", strings.TrimRight(SafeLog(out.String()), "\n"), verdict, SafeLog(oneLine(r.Summary)))
+}
+
+// describe gives a reason as plain text, with at most lines of its detail.
+func describe(label string, reason report.Reason, lines int) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "%s: %s\n", oneLine(label), Truncate(oneLine(reason.Message), 2000))
+	if reason.Path != "" {
+		fmt.Fprintf(&out, "  at %s\n", oneLine(location(reason.Path, reason.Line)))
+	}
+	for _, edit := range reason.Edits[:min(len(reason.Edits), openEdits)] {
+		fmt.Fprintf(&out, "  %s\n", oneLine(location(edit.Path, edit.Line)))
+		for _, side := range [][2]string{{"    - ", edit.Old}, {"    + ", edit.New}} {
+			if side[1] != "" {
+				out.WriteString(indent(firstLines(side[1], 5, 600), side[0]) + "\n")
+			}
+		}
+	}
+	if reason.Detail != "" {
+		out.WriteString(indent(firstLines(reason.Detail, lines, 3000), "  | ") + "\n")
+	}
+	if reason.Policy != "" {
+		out.WriteString("  in .github/repair-verify.yml on the target branch:\n" + indent(firstLines(reason.Policy, 30, 3000), "    ") + "\n")
+	}
+	return out.String()
+}
+
+// Ranking lists several candidates, which are already in order.
+func Ranking(w io.Writer, reports []*report.Report) {
+	fmt.Fprintln(w, "\nranking:")
+	for i, r := range reports {
+		fmt.Fprintln(w, SafeLog(fmt.Sprintf("%2d. %s  %-12s  %-9s  %s", i+1, short(r.Head), r.Verdict, report.Count(r.Change.Lines, "line"), oneLine(r.Summary))))
+	}
+}
+
+// Progress prints each stage as it starts and ends. Stages may overlap.
+type Progress struct {
+	mu    sync.Mutex
+	w     io.Writer
+	began time.Time
+}
+
+// NewProgress starts the clock.
+func NewProgress(w io.Writer) *Progress { return &Progress{w: w, began: time.Now()} }
+
+// Start prints that a stage began.
+func (p *Progress) Start(stage string) { p.print(stage + " ...") }
+
+// Done prints how a stage ended.
+func (p *Progress) Done(stage report.Stage) {
+	line := fmt.Sprintf("%s: %s (%s", stage.Name, stage.Outcome, seconds(stage.Seconds))
+	if stage.Saved > 0 {
+		line += ", the cache saved " + seconds(stage.Saved)
+	}
+	p.print(line + ")")
+}
+
+func (p *Progress) print(line string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	fmt.Fprintf(p.w, "[%6.1fs] %s\n", time.Since(p.began).Seconds(), SafeLog(Truncate(oneLine(line), 400)))
+}

@@ -1,0 +1,78 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+)
+
+// New returns a report that holds no evidence yet, and so has verdict error.
+func New() *Report { return &Report{Schema: Schema, Version: Version(), Verdict: Error} }
+
+// Failure returns the report of a verification that could not be done.
+func Failure(code Code, err error) *Report {
+	r := New()
+	r.Reasons = []Reason{{Code: code, Message: err.Error()}}
+	r.Conclude()
+	return r
+}
+
+// Decide returns the worst verdict among the reasons. No reasons, or one that
+// is not in the manual, is an error: nothing passes by default.
+func Decide(reasons []Reason) Verdict {
+	if len(reasons) == 0 {
+		return Error
+	}
+	worst := Verified
+	for _, reason := range reasons {
+		explanation, _ := Explain(reason.Code)
+		if verdict := cmp.Or(explanation.Verdict, Error); verdict.Severity() > worst.Severity() {
+			worst = verdict
+		}
+	}
+	return worst
+}
+
+// Conclude derives the verdict, the summary and the next step from the reasons.
+func (r *Report) Conclude() {
+	r.Verdict = Decide(r.Reasons)
+	if r.Verdict != Verified {
+		r.Reasons = slices.DeleteFunc(r.Reasons, func(reason Reason) bool { return Decide([]Reason{reason}) == Verified })
+	}
+	slices.SortStableFunc(r.Reasons, func(a, b Reason) int { return cmp.Compare(rank(a.Code), rank(b.Code)) })
+	if len(r.Reasons) == 0 {
+		return
+	}
+	explanation, _ := Explain(r.Reasons[0].Code)
+	r.Summary, r.Next = r.summarise(), explanation.Next
+}
+
+// Reconcile settles reports that cover different checks of one repair, and
+// concludes each. A check that was never red is no fault if another one was.
+func Reconcile(reports ...*Report) {
+	answered := map[Code]bool{}
+	for _, r := range reports {
+		for _, check := range r.Checks {
+			if check.WasRed {
+				answered[CodeNothingRed] = true
+				// A new test that fails on the base is not the failure that CI saw.
+				if slices.ContainsFunc(check.Runs, func(run Run) bool { return run.Name == RunRed && !run.Green }) {
+					answered[CodeNotReproduced] = true
+				}
+			}
+		}
+	}
+	for _, r := range reports {
+		for i, reason := range r.Reasons {
+			if answered[reason.Code] {
+				r.Reasons[i] = Reason{Code: CodeGreen, Check: reason.Check, Message: "green on both commits"}
+			}
+		}
+		for i, check := range r.Checks {
+			own := slices.DeleteFunc(slices.Clone(r.Reasons), func(reason Reason) bool { return reason.Check != check.Name })
+			if len(own) > 0 {
+				r.Checks[i].Verdict = Decide(own)
+			}
+		}
+		r.Conclude()
+	}
+}
