@@ -1,0 +1,112 @@
+package results
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// maxLineBytes is the most of one line that a parser sees.
+const maxLineBytes = 4 << 20
+
+var (
+	ansiEscape = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\))?`)
+	stackFrame = regexp.MustCompile(`(?:file://)?(/[^\s():]+):(\d+)`)
+	stackStart = regexp.MustCompile(`(?m)^\s+at \S.*(:\d+\)?|<anonymous>\))$`)
+)
+
+// EachLine calls each with every line of r, less its ending. A line beyond
+// 4 MiB is passed in part. The bytes are valid only during the call.
+func EachLine(r io.Reader, each func(line []byte)) error {
+	reader := bufio.NewReaderSize(r, 16<<10)
+	var long []byte
+	for {
+		line, err := reader.ReadSlice('\n')
+		full := errors.Is(err, bufio.ErrBufferFull)
+		if full || len(long) > 0 {
+			long = append(long, line[:min(len(line), maxLineBytes-len(long))]...)
+			line = long
+		}
+		if full {
+			continue
+		}
+		if len(line) > 0 {
+			each(bytes.TrimRight(line, "\r\n"))
+		}
+		long = long[:0]
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+// clip copies at most n bytes of valid text, so that the result never keeps a larger string alive.
+func clip(text string, n int) string {
+	if len(text) > n {
+		return strings.ToValidUTF8(text[:n], "") + "…"
+	}
+	return strings.Clone(strings.ToValidUTF8(text, "\uFFFD"))
+}
+
+// tidy reduces a failure to its own words: no colours and no stack.
+func tidy(message string) string {
+	message = ansiEscape.ReplaceAllString(message[:min(len(message), 4*maxMessageBytes)], "")
+	if at := stackStart.FindStringIndex(message); at != nil && at[0] > 0 {
+		message = message[:at[0]]
+	}
+	return clip(strings.TrimSpace(message), maxMessageBytes)
+}
+
+// locate picks from a stack trace the frame to show: the suite's innermost,
+// or else the innermost that belongs to the repository.
+func (a *Account) locate(stack, suite string) (file string, line int) {
+	suite = a.collector.relative(suite)
+	for _, frame := range stackFrame.FindAllStringSubmatch(stack[:min(len(stack), 8*maxMessageBytes)], -1) {
+		path, inside := strings.CutPrefix(frame[1], a.collector.root)
+		if !inside || strings.Contains(path, "node_modules/") {
+			continue
+		}
+		number, _ := strconv.Atoi(frame[2])
+		if path == suite {
+			return path, number
+		}
+		if file == "" {
+			file, line = path, number
+		}
+	}
+	if file == "" {
+		return suite, 0
+	}
+	return file, line
+}
+
+// excerpt keeps the start and the end of a text that arrives line by line.
+type excerpt struct {
+	head, tail []byte
+	gap        bool
+}
+
+func (e *excerpt) add(text string) {
+	const half = maxMessageBytes/2 - 8
+	if len(e.tail) == 0 && len(e.head) < half {
+		n := min(len(text), half-len(e.head))
+		e.head, text = append(e.head, text[:n]...), text[n:]
+	}
+	e.tail = append(e.tail, text[max(0, len(text)-2*half):]...)
+	if over := len(e.tail) - half; over > 0 {
+		e.tail, e.gap = append(e.tail[:0], e.tail[over:]...), true
+	}
+}
+
+func (e *excerpt) String() string {
+	if e.gap {
+		return string(e.head) + "\n…\n" + string(e.tail)
+	}
+	return string(e.head) + string(e.tail)
+}
