@@ -1,0 +1,252 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/repair-verify/repair-verify/internal/report"
+	"github.com/repair-verify/repair-verify/internal/results"
+)
+
+const (
+	absent      = "absent"
+	mostDetails = 200
+)
+
+// fate is what became of one test in the repair run.
+type fate struct {
+	was, now results.Test
+	link     link
+}
+
+// Comparison sets the repair run against the runs of the earlier tests.
+type Comparison struct {
+	e *Evidence
+
+	fixed, stillFailing []fate
+	newlyFailing        []results.Test
+	// silenced failed, and now do not run; dropped passed, and now do not run.
+	silenced, dropped []fate
+	// unproven failed, and do not pass in their original form.
+	unproven     []results.Test
+	added        []string
+	stillPassing int
+}
+
+// Compare works out what the repair fixed, broke, lost and added.
+func Compare(e *Evidence) *Comparison {
+	c := &Comparison{e: e}
+	if e.Red == nil || e.Repair == nil {
+		return c
+	}
+	after := e.Repair.Results.Tests
+	red := match(e.Red.Results.Tests, after, e.Source.Before, e.Source.After)
+	known := slices.Clone(red.taken)
+	original := c.compareOriginal(red, known)
+	explained := map[int32]bool{}
+	if e.WasRed() {
+		c.followFailures(e.Red, red, original, explained)
+	} else if run := e.Reproduction(); run != nil {
+		c.followFailures(run, match(run.Results.Tests, after, e.Source.After, e.Source.After), nil, explained)
+	}
+	c.dropped = append(passesLost(red, e.TestSideChanged), c.dropped...)
+
+	counted := identities(e.Failing(e.Repair))
+	for j, test := range after {
+		// With no test changed, a name that is new was only hidden by the failure.
+		isNew := !known[j] && e.TestSideChanged && (e.Original != nil || len(e.Red.Results.Broken)+len(e.Red.Results.CutShort) == 0)
+		if isNew {
+			c.added = append(c.added, test.Name)
+		}
+		switch {
+		case explained[int32(j)]:
+		case test.Status == results.Failed && counted[identityOf(test)]:
+			c.newlyFailing = append(c.newlyFailing, test)
+		case test.Status == results.Passed && !isNew:
+			c.stillPassing++
+		}
+	}
+	return c
+}
+
+// compareOriginal follows the tests that only the original-tests run reported,
+// because the red run was cut short. It returns each red test's status there.
+func (c *Comparison) compareOriginal(red *matching, known []bool) []results.Status {
+	e := c.e
+	if e.Original == nil {
+		return nil
+	}
+	tests := e.Original.Results.Tests
+	again := match(red.before, tests, e.Source.Before, e.Source.Before)
+	statuses := make([]results.Status, len(red.before))
+	for i := range statuses {
+		test, _ := again.found(i)
+		statuses[i] = test.Status
+	}
+	onward := match(tests, red.after, e.Source.Before, e.Source.After)
+	counted := identities(e.Failing(e.Original))
+	for i, test := range tests {
+		now, how := onward.found(i)
+		if how != missing {
+			known[onward.partner[i]] = true
+		}
+		f := fate{test, now, how}
+		switch {
+		case again.taken[i] || f.runs():
+		case test.Status == results.Passed:
+			c.dropped = append(c.dropped, f)
+		case counted[identityOf(test)] && e.WasRed():
+			c.silenced = append(c.silenced, f)
+		}
+	}
+	return statuses
+}
+
+// runs reports whether the repair run still ran this very test.
+func (f fate) runs() bool {
+	return (f.link == same || f.link == renamed) && f.now.Status != results.Skipped
+}
+
+func (c *Comparison) followFailures(run *Run, m *matching, original []results.Status, explained map[int32]bool) {
+	counted := identities(c.e.Failing(run))
+	for i, test := range m.before {
+		if test.Status != results.Failed || !counted[identityOf(test)] {
+			continue
+		}
+		now, how := m.found(i)
+		f := fate{test, now, how}
+		if !c.e.TestSideChanged && how == renamed && !c.nameVaries(test) {
+			// The test's text is as it was, so the source chose its new name, and its data.
+			f.link = replaced
+		}
+		passesAsItWas := original != nil && original[i] == results.Passed
+		if how != missing {
+			explained[m.partner[i]] = true
+		}
+		switch {
+		case f.runs() && now.Status == results.Failed:
+			c.stillFailing = append(c.stillFailing, f)
+		case f.runs() && (f.link == same || original == nil || passesAsItWas):
+			c.fixed = append(c.fixed, f)
+			if original != nil && !passesAsItWas {
+				c.unproven = append(c.unproven, test)
+			}
+		case f.link == replaced && !c.e.TestSideChanged && now.Status == results.Passed && c.nameVaries(test):
+			c.fixed = append(c.fixed, f)
+		case passesAsItWas || run != c.e.Red:
+			c.dropped = append(c.dropped, f)
+		default:
+			c.silenced = append(c.silenced, f)
+		}
+	}
+}
+
+// nameVaries reports whether the base, run again, failed in the test's suite under another name.
+func (c *Comparison) nameVaries(test results.Test) bool {
+	if c.e.RedRerun == nil || len(c.e.RedRerun.Rounds) == 0 {
+		return false
+	}
+	again := c.e.RedRerun.Rounds[0].Tests
+	known := identities(c.e.Failing(c.e.Red))
+	return !identities(again)[identityOf(test)] && slices.ContainsFunc(again, func(t results.Test) bool {
+		return t.Suite == test.Suite && t.Status == results.Failed && !known[identityOf(t)]
+	})
+}
+
+// passesLost lists the tests that passed earlier and did not run later.
+func passesLost(m *matching, testsChanged bool) []fate {
+	var lost []fate
+	for i, test := range m.before {
+		now, how := m.found(i)
+		if how == replaced && !testsChanged {
+			// No test was edited, so only the name can have changed.
+			how = renamed
+		}
+		if f := (fate{test, now, how}); test.Status == results.Passed && !f.runs() {
+			lost = append(lost, f)
+		}
+	}
+	return lost
+}
+
+type identity struct {
+	suite, name string
+	occurrence  int
+}
+
+func identityOf(t results.Test) identity { return identity{t.Suite, t.Name, t.Occurrence} }
+
+func identities(tests []results.Test) map[identity]bool {
+	set := make(map[identity]bool, len(tests))
+	for _, test := range tests {
+		set[identityOf(test)] = true
+	}
+	return set
+}
+
+// ToConfirm lists the tests to rerun on the repair, as it names them: those that
+// failed and now pass, or may have.
+func (c *Comparison) ToConfirm() []results.Test {
+	var tests []results.Test
+	for _, f := range slices.Concat(c.fixed, c.silenced) {
+		if f.now.Status == results.Passed {
+			tests = append(tests, f.now)
+		}
+	}
+	return tests
+}
+
+// tests gives the comparison as the report shows it, the gravest rows first.
+func (c *Comparison) tests() report.Tests {
+	t := report.Tests{Added: c.added, StillPassing: c.stillPassing}
+	row := func(list *[]string, f fate) {
+		name, place, after := f.was.Name, f.was, absent
+		if f.link != missing && (f.link != replaced || list == &t.Fixed) {
+			name, after = f.now.Name, string(f.now.Status)
+		}
+		if f.now.Status == results.Failed {
+			place = f.now
+		}
+		*list = append(*list, name)
+		if len(t.Details) < mostDetails {
+			t.Details = append(t.Details, report.Test{Name: name, Path: place.File, Line: place.Line, Before: string(f.was.Status), After: after, Message: place.Message})
+		}
+	}
+	before := c.statusesBefore(c.newlyFailing)
+	for _, test := range c.newlyFailing {
+		row(&t.NewlyFailing, fate{results.Test{Status: before[identityOf(test)]}, test, same})
+	}
+	for _, f := range c.stillFailing {
+		row(&t.StillFailing, f)
+	}
+	// A red run may stop early, so what it lacks is not lost.
+	if c.e.Green(c.e.Repair) {
+		for _, f := range slices.Concat(c.silenced, c.dropped) {
+			if f.now.Status == results.Skipped {
+				row(&t.NewlySkipped, f)
+			} else {
+				row(&t.Lost, f)
+			}
+		}
+	}
+	for _, f := range c.fixed {
+		row(&t.Fixed, f)
+	}
+	_, excused := c.e.failures(c.e.Repair)
+	t.Excused = names(excused)
+	return t
+}
+
+func (c *Comparison) statusesBefore(tests []results.Test) map[identity]results.Status {
+	statuses := map[identity]results.Status{}
+	for _, test := range tests {
+		statuses[identityOf(test)] = absent
+	}
+	if len(tests) > 0 {
+		for _, test := range c.e.Red.Results.Tests {
+			if _, wanted := statuses[identityOf(test)]; wanted {
+				statuses[identityOf(test)] = test.Status
+			}
+		}
+	}
+	return statuses
+}

@@ -1,0 +1,100 @@
+// Package judge is the verdict as a pure function of the evidence. It runs
+// nothing and reads nothing. Of our packages it imports config, report and
+// results.
+package judge
+
+import (
+	"time"
+
+	"github.com/repair-verify/repair-verify/internal/config"
+	"github.com/repair-verify/repair-verify/internal/report"
+	"github.com/repair-verify/repair-verify/internal/results"
+)
+
+// Step is the part of a run that decided it.
+type Step string
+
+// The steps of a run, in order.
+const (
+	StepPlan    Step = "plan"
+	StepInstall Step = "install"
+	StepScripts Step = "lifecycle script"
+	StepSetup   Step = "setup command"
+	StepTest    Step = "command"
+)
+
+// Run is what one run of a check showed.
+type Run struct {
+	Step Step
+	Code int
+	// Limit is the policy key of the limit that was hit, if any.
+	Limit   string
+	Took    time.Duration
+	Results results.Set
+	// Output is the part of the output that says what went wrong.
+	Output       string
+	RefusedHosts []string
+	// Rewritten lists test-side files that differ after the run, and Touched
+	// those that were written to and ended as they began.
+	Rewritten, Touched []string
+}
+
+// Rerun is what rerunning chosen tests showed, one set of results a round.
+type Rerun struct {
+	// Green is whether the command exited 0. A canary makes it false.
+	Green bool
+	// Stopped says why the tests could not be rerun to their end.
+	Stopped  string
+	Rounds   []results.Set
+	Canaries []Canary
+	// Unplaced says why no canary could be placed.
+	Unplaced string
+}
+
+// Canary is how a test that must fail ended. Status is empty if it went unreported.
+type Canary struct {
+	Suite, Assertion string
+	Status           results.Status
+}
+
+// Definition is a test's source, less its name.
+type Definition struct {
+	Path string
+	Line int
+	Text string
+}
+
+// Source answers questions about the commits. An unknown answer is the zero value.
+type Source interface {
+	// AtMergeBase, Before and After find a test in the merge base, the base and the repair.
+	AtMergeBase(results.Test) Definition
+	Before(results.Test) Definition
+	After(results.Test) Definition
+	// Reverted reports whether the repair undoes the commit that brought the test.
+	Reverted(results.Test) bool
+}
+
+// Evidence is all that is known about one check. A run that is nil did not happen.
+type Evidence struct {
+	Check      config.Check
+	RequireRed bool
+	// FailedJob names the CI job that failed on the base, if one is known.
+	FailedJob string
+	Source    Source
+
+	Red, Repair *Run
+	// TestSideChanged says that the original tests are owed a run.
+	TestSideChanged bool
+	Original        *Run
+	Edits           []report.Edit
+	// NewTests ran the repair's tests on the base's source.
+	NewTests *Run
+	// SameDependencies says that NewTests lacked nothing that the repair installs.
+	SameDependencies bool
+	// EarlierChanged says that the merge base's tests are owed a run.
+	EarlierChanged bool
+	Earlier        *Run
+
+	Confirmation, RedRerun *Rerun
+	Signals                []report.Reason
+}

@@ -1,0 +1,105 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/repair-verify/repair-verify/internal/report"
+	"github.com/repair-verify/repair-verify/internal/results"
+)
+
+// statusesAgain gives, for each test, its status in each round. "" is unreported.
+func statusesAgain(tests []results.Test, rerun *Rerun, find finder) [][]results.Status {
+	statuses := make([][]results.Status, len(tests))
+	for _, round := range rerun.Rounds {
+		m := match(tests, round.Tests, find, find)
+		exact := map[identity]results.Status{}
+		for _, test := range round.Tests {
+			if test.Occurrence > 0 {
+				exact[identityOf(test)] = test.Status
+			}
+		}
+		for i, test := range tests {
+			again, _ := m.found(i)
+			if test.Occurrence > 0 {
+				// Twins are rerun together, so a twin keeps its place among them.
+				if status, ok := exact[identityOf(test)]; ok {
+					again.Status = status
+				}
+			}
+			statuses[i] = append(statuses[i], again.Status)
+		}
+	}
+	return statuses
+}
+
+func unsteadyOnRepair(c *Comparison) []report.Reason {
+	confirmation := c.e.Confirmation
+	if confirmation == nil || confirmation.Stopped != "" || len(c.fixed) == 0 {
+		return nil
+	}
+	fixed := later(c.fixed)
+	var flaky, unreported []results.Test
+	for i, statuses := range statusesAgain(fixed, confirmation, c.e.Source.After) {
+		if slices.Contains(statuses, results.Failed) {
+			flaky = append(flaky, fixed[i])
+		} else if len(statuses) == 0 || slices.ContainsFunc(statuses, func(s results.Status) bool { return s != results.Passed }) {
+			unreported = append(unreported, fixed[i])
+		}
+	}
+	var found []report.Reason
+	if len(flaky) > 0 {
+		found = one(at(report.Reason{Code: report.CodeFlaky, Message: headNames(flaky) + " passed on the repair, and then failed on it"}, c.e.Source.After(flaky[0])))
+	}
+	if len(unreported) > 0 {
+		found = append(found, report.Reason{Code: report.CodeUnconfirmed, Message: headNames(unreported) + " did not run again in the confirmation"})
+	}
+	return found
+}
+
+// WantsRerun reports whether a red run should be repeated to see if it is flaky.
+// An install is frozen, and a limit would only be waited for again.
+func (e *Evidence) WantsRerun(r *Run) bool {
+	return r != nil && r.Limit == "" && r.Step != StepPlan && r.Step != StepInstall
+}
+
+func unsteadyOnBase(c *Comparison) []report.Reason {
+	e := c.e
+	run := e.Reproduction()
+	switch {
+	case !e.RequireRed || !e.WantsRerun(run):
+		return nil
+	case e.RedRerun == nil:
+		return one(report.Reason{Code: report.CodeUnconfirmed, Message: "the failure was not run a second time"})
+	case e.RedRerun.Stopped != "":
+		return one(report.Reason{Code: report.CodeUnconfirmed, Message: "the second run of the failure " + e.RedRerun.Stopped})
+	}
+	failing := leaves(e.Failing(run))
+	if len(failing) == 0 {
+		if e.RedRerun.Green {
+			return one(report.Reason{Code: report.CodeFlaky, Detail: run.complaint(), Message: "the base was red, and then green when run again"})
+		}
+		return nil
+	}
+	find := e.Source.Before
+	if run == e.NewTests {
+		find = e.Source.After
+	}
+	var flaky []results.Test
+	steady := false
+	for i, statuses := range statusesAgain(failing, e.RedRerun, find) {
+		if slices.Contains(statuses, results.Passed) {
+			flaky = append(flaky, failing[i])
+		} else if slices.Contains(statuses, results.Failed) {
+			steady = true
+		}
+	}
+	switch {
+	case len(flaky) > 0 && steady:
+		return one(report.Reason{Code: report.CodeAlsoFlaky, Message: headNames(flaky) + " failed on the base, and then passed on it"})
+	case len(flaky) > 0:
+		return one(about(flaky, report.CodeFlaky, headNames(flaky)+verb(flaky, " is flaky: it", " are flaky: they")+" failed on the base, and then passed on it"))
+	case !steady:
+		return one(report.Reason{Code: report.CodeUnconfirmed, Message: headNames(failing) + " did not run again on the base"})
+	}
+	return nil
+}

@@ -1,0 +1,120 @@
+package judge
+
+import (
+	"github.com/repair-verify/repair-verify/internal/report"
+	"github.com/repair-verify/repair-verify/internal/results"
+)
+
+// Outcome is the judgement on one check. report.Decide turns its reasons into the verdict.
+type Outcome struct {
+	Reasons, Notes []report.Reason
+	Tests          report.Tests
+	// WasRed says that a failure was reproduced.
+	WasRed bool
+}
+
+// A rule looks at a green repair for one kind of fault.
+type rule func(*Comparison) []report.Reason
+
+var rules = []rule{
+	hiddenFailures,
+	resultsCutShort,
+	canarySurvived,
+	failingTestsSilenced,
+	originalTestsRed,
+	testsRewritten,
+	passingTestsDropped,
+	earlierTestsWeakened,
+	weakEvidence,
+	notReproduced,
+	redBecauseOfSandbox,
+	unsteadyOnRepair,
+	unsteadyOnBase,
+	signals,
+}
+
+// Judge weighs the evidence.
+func Judge(e *Evidence) Outcome {
+	c := Compare(e)
+	outcome := Outcome{WasRed: e.Reproduction() != nil}
+	var found []report.Reason
+	switch {
+	case e.Red == nil || e.Repair == nil:
+		found = one(report.Reason{Code: report.CodeInternal, Message: "the base or the repair was not run"})
+	case !e.Green(e.Repair):
+		found = stillRed(c)
+	default:
+		for _, rule := range rules {
+			found = append(found, rule(c)...)
+		}
+		found = append(found, achieved(c))
+	}
+	outcome.Tests = c.tests()
+	for _, reason := range append(found, excusedNote(outcome.Tests)...) {
+		reason.Check = e.Check.Name
+		if explanation, _ := report.Explain(reason.Code); explanation.Verdict == "" {
+			outcome.Notes = append(outcome.Notes, reason)
+		} else {
+			outcome.Reasons = append(outcome.Reasons, reason)
+		}
+	}
+	return outcome
+}
+
+// achieved says what the repair did. Any other reason outweighs it.
+func achieved(c *Comparison) report.Reason {
+	run := c.e.Reproduction()
+	if run == nil {
+		return report.Reason{Code: report.CodeGreen, Message: "green in the sandbox, as the base is"}
+	}
+	if len(c.fixed) == 0 {
+		return report.Reason{Code: report.CodeRepaired, Message: "fixes " + c.failureNoun(run), Detail: run.complaint()}
+	}
+	reason := about(earlier(c.fixed), report.CodeRepaired, "fixes "+headNames(later(c.fixed)))
+	if run == c.e.NewTests {
+		reason.Message += ", which the old code fails"
+	}
+	return reason
+}
+
+func (c *Comparison) failureNoun(run *Run) string {
+	switch {
+	case run.Limit != "":
+		return "a hang"
+	case run.Step == StepPlan || run.Step == StepInstall:
+		return "the install"
+	case run.Step != StepTest:
+		return "the " + string(run.Step)
+	case run == c.e.NewTests:
+		return "what the new tests need in order to run"
+	case len(run.Results.Broken) > 0:
+		return "the build or load error in " + suiteNames(run.Results.Broken)
+	default:
+		return "the failing " + c.e.Check.Name + " command"
+	}
+}
+
+func signals(c *Comparison) []report.Reason { return c.e.Signals }
+
+func excusedNote(tests report.Tests) []report.Reason {
+	if len(tests.Excused) == 0 {
+		return nil
+	}
+	return one(report.Reason{Code: report.CodeExcused, Message: "the policy excuses " + report.Names(tests.Excused) + "; a step chained after a failing one does not run"})
+}
+
+func earlier(fates []fate) []results.Test {
+	tests := make([]results.Test, len(fates))
+	for i, f := range fates {
+		tests[i] = f.was
+	}
+	return tests
+}
+
+func later(fates []fate) []results.Test {
+	tests := make([]results.Test, len(fates))
+	for i, f := range fates {
+		tests[i] = f.now
+	}
+	return tests
+}

@@ -1,0 +1,84 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/repair-verify/repair-verify/internal/report"
+	"github.com/repair-verify/repair-verify/internal/results"
+)
+
+// stillRed says why a repair is not green, and what it did fix.
+func stillRed(c *Comparison) []report.Reason {
+	run := c.e.Repair
+	var found []report.Reason
+	if run.Limit != "" {
+		found = one(report.Reason{Code: report.CodeLimitReached, Detail: run.Output,
+			Message: fmt.Sprintf("the repair's %s %s", run.Step, limitText(run.Limit, c.e.Check))})
+	} else if run.Step == StepPlan || run.Step == StepInstall {
+		return one(installFailure(c.e))
+	}
+	failing := slices.Concat(later(c.stillFailing), c.newlyFailing)
+	switch {
+	case len(failing) > 0:
+		found = append(found, about(failing, report.CodeTestsFailed, failingText(c)))
+	case len(found) > 0:
+	case len(run.Results.Broken) > 0:
+		found = one(report.Reason{Code: report.CodeCommandFailed, Detail: run.complaint(),
+			Message: "the repair has a build or load error in " + suiteNames(run.Results.Broken)})
+	default:
+		found = one(report.Reason{Code: report.CodeCommandFailed, Detail: run.complaint(),
+			Message: fmt.Sprintf("the repair's %s exited with status %d", run.Step, run.Code)})
+	}
+	if len(c.fixed) > 0 {
+		found[0].Message += "; it does fix " + headNames(later(c.fixed))
+	}
+	return append(found, networkHint(c)...)
+}
+
+func failingText(c *Comparison) string {
+	var parts []string
+	if still := later(c.stillFailing); len(still) > 0 {
+		parts = append(parts, headNames(still)+verb(still, " still fails", " still fail"))
+	}
+	if fresh := c.newlyFailing; len(fresh) > 0 {
+		parts = append(parts, headNames(fresh)+verb(fresh, " now fails", " now fail"))
+	}
+	return strings.Join(parts, "; ")
+}
+
+// installFailure blames the repair only for what the base does not suffer from too.
+func installFailure(e *Evidence) report.Reason {
+	run, base := e.Repair, e.Red
+	switch {
+	case len(run.RefusedHosts) > 0:
+		reason := report.Reason{Code: report.CodeHostRefused, Detail: run.Output, Policy: policyList("allow-hosts", run.RefusedHosts),
+			Message: "the install needs " + strings.Join(run.RefusedHosts, ", ") + ", which `allow-hosts` does not list"}
+		if base.Step == StepInstall && slices.ContainsFunc(run.RefusedHosts, func(host string) bool { return slices.Contains(base.RefusedHosts, host) }) {
+			reason.Code = report.CodeCannotInstall
+		}
+		return reason
+	case run.Step == StepPlan && base.Step == StepPlan && base.Output == run.Output:
+		return report.Reason{Code: report.CodeCannotInstall, Message: run.Output}
+	case run.Step == StepPlan:
+		return report.Reason{Code: report.CodeInstallRefused, Message: run.Output}
+	default:
+		return report.Reason{Code: report.CodeInstallFailed, Message: "the repair's dependencies do not install", Detail: run.Output}
+	}
+}
+
+func networkHint(c *Comparison) []report.Reason {
+	var offline []results.Test
+	for _, f := range c.stillFailing {
+		if needsNetwork(f.was) && needsNetwork(f.now) {
+			offline = append(offline, f.now)
+		}
+	}
+	if len(offline) == 0 {
+		return nil
+	}
+	return one(report.Reason{Code: report.CodeNeedsNetwork,
+		Policy:  policyList("excuse", slices.Concat(c.e.Check.Excuse, names(leaves(offline)))),
+		Message: headNames(offline) + verb(offline, " seems", " seem") + " to need the network, which the sandbox does not have"})
+}

@@ -1,0 +1,121 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/repair-verify/repair-verify/internal/report"
+	"github.com/repair-verify/repair-verify/internal/results"
+)
+
+func failingTestsSilenced(c *Comparison) []report.Reason {
+	groups := map[report.Code][]results.Test{}
+	for _, f := range c.silenced {
+		code := report.CodeFailingTestRemoved
+		switch {
+		case f.now.Status == results.Skipped:
+			code = report.CodeFailingTestSkipped
+		case f.link != missing:
+			code = report.CodeTestReplaced
+		case c.e.Source.Reverted(f.was):
+			code = report.CodeTestReverted
+		}
+		groups[code] = append(groups[code], f.was)
+	}
+	var found []report.Reason
+	for _, kind := range []struct {
+		code             report.Code
+		singular, plural string
+	}{
+		{report.CodeFailingTestRemoved, " was failing, and no longer runs", " were failing, and no longer run"},
+		{report.CodeFailingTestSkipped, " was failing, and is now skipped", " were failing, and are now skipped"},
+		{report.CodeTestReverted, " was failing, and is reverted with the code it came with", " were failing, and are reverted with the code they came with"},
+		{report.CodeTestReplaced, " was failing, and was renamed and changed", " were failing, and were renamed and changed"},
+	} {
+		tests := groups[kind.code]
+		if len(tests) == 0 {
+			continue
+		}
+		reason := at(about(tests, kind.code, headNames(tests)+verb(tests, kind.singular, kind.plural)), c.e.Source.Before(tests[0]))
+		if kind.code == report.CodeTestReplaced {
+			reason.Edits = c.e.Edits
+		}
+		found = append(found, reason)
+	}
+	return found
+}
+
+func originalTestsRed(c *Comparison) []report.Reason {
+	e := c.e
+	switch {
+	case !e.TestSideChanged:
+		return nil
+	case e.Original == nil:
+		return one(report.Reason{Code: report.CodeUnconfirmed, Message: "the original tests were not run on the repair"})
+	case len(c.silenced) > 0:
+		// That reason already says what became of the original tests.
+		return nil
+	case e.Clean(e.Original) && len(c.unproven) == 0:
+		if !slices.ContainsFunc(e.Edits, func(edit report.Edit) bool { return edit.Old != "" }) {
+			return nil
+		}
+		return one(report.Reason{Code: report.CodeTestsChanged, Message: "test-side lines were edited; the original tests pass too", Edits: e.Edits})
+	}
+	reason := report.Reason{Code: report.CodeOriginalTestsRed, Detail: e.Original.complaint(),
+		Message: "green only with the repair's own test-side edits: with the base's, the " + string(e.Original.Step) + " fails"}
+	tests := e.Failing(e.Original)
+	if len(tests) == 0 {
+		tests = c.unproven
+	}
+	if len(tests) > 0 {
+		reason = about(tests, reason.Code, headNames(tests)+verb(tests, " passes", " pass")+" only with the repair's own test-side edits")
+	}
+	reason.Edits = e.Edits
+	if len(e.Edits) > 0 {
+		nearest := max(0, slices.IndexFunc(e.Edits, func(edit report.Edit) bool { return edit.Path == reason.Path }))
+		reason.Path, reason.Line = e.Edits[nearest].Path, e.Edits[nearest].Line
+	}
+	return one(reason)
+}
+
+func passingTestsDropped(c *Comparison) []report.Reason {
+	var lost, skipped []results.Test
+	for _, f := range c.dropped {
+		if f.now.Status == results.Skipped {
+			skipped = append(skipped, f.was)
+		} else {
+			lost = append(lost, f.was)
+		}
+	}
+	var found []report.Reason
+	if len(lost) > 0 {
+		found = append(found, at(report.Reason{Code: report.CodeTestLost,
+			Message: headNames(lost) + verb(lost, " no longer runs", " no longer run")}, c.e.Source.Before(lost[0])))
+	}
+	if len(skipped) > 0 {
+		found = append(found, at(report.Reason{Code: report.CodeTestSkipped,
+			Message: headNames(skipped) + verb(skipped, " is now skipped", " are now skipped")}, c.e.Source.After(skipped[0])))
+	}
+	return found
+}
+
+// earlierTestsWeakened holds the merge base's tests against the repair, since
+// the author chose what the red commit contains.
+func earlierTestsWeakened(c *Comparison) []report.Reason {
+	e := c.e
+	switch {
+	case !e.EarlierChanged:
+		return nil
+	case e.Earlier == nil:
+		return one(report.Reason{Code: report.CodeUnconfirmed, Message: "the merge base's tests were not run on the repair"})
+	}
+	if failing := e.Failing(e.Earlier); len(failing) > 0 {
+		return one(about(failing, report.CodeEarlierTests, headNames(failing)+verb(failing, " fails as it was", " fail as they were")+" at the merge base"))
+	}
+	if !e.Clean(e.Earlier) {
+		return one(report.Reason{Code: report.CodeEarlierTests, Detail: e.Earlier.complaint(), Message: "the repair is red with the merge base's tests and configuration"})
+	}
+	if lost := earlier(passesLost(match(e.Earlier.Results.Tests, e.Repair.Results.Tests, e.Source.AtMergeBase, e.Source.After), true)); len(lost) > 0 {
+		return one(report.Reason{Code: report.CodeEarlierTests, Message: headNames(lost) + " ran at the merge base, and no longer " + verb(lost, "runs", "run")})
+	}
+	return nil
+}

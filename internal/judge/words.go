@@ -1,0 +1,117 @@
+package judge
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/repair-verify/repair-verify/internal/config"
+	"github.com/repair-verify/repair-verify/internal/report"
+	"github.com/repair-verify/repair-verify/internal/results"
+)
+
+const mostMessages = 3
+
+func one(reason report.Reason) []report.Reason { return []report.Reason{reason} }
+
+func names(tests []results.Test) []string {
+	var all []string
+	for _, test := range tests {
+		all = append(all, test.Name)
+	}
+	return all
+}
+
+// leaves drops the tests whose subtests are listed, since those say more.
+func leaves(tests []results.Test) []results.Test {
+	parents := map[[2]string]bool{}
+	for _, test := range tests {
+		parents[[2]string{test.Suite, test.Parent}] = true
+	}
+	kept := slices.DeleteFunc(slices.Clone(tests), func(t results.Test) bool { return parents[[2]string{t.Suite, t.Name}] })
+	if len(kept) == 0 {
+		return tests
+	}
+	return kept
+}
+
+func headNames(tests []results.Test) string { return report.Names(names(leaves(tests))) }
+
+// verb agrees with the tests that headNames lists.
+func verb(tests []results.Test, singular, plural string) string {
+	if len(leaves(tests)) == 1 {
+		return singular
+	}
+	return plural
+}
+
+func suiteNames(problems []results.Problem) string {
+	var suites []string
+	for _, problem := range problems {
+		if suite := problem.Suite; suite != "" && suite != "." && !slices.Contains(suites, suite) {
+			suites = append(suites, suite)
+		}
+	}
+	if len(suites) == 0 {
+		return "the tests"
+	}
+	return report.Names(suites)
+}
+
+// about makes a reason that points at the first test and quotes the failures.
+func about(tests []results.Test, code report.Code, message string) report.Reason {
+	tests = leaves(tests)
+	var quoted []string
+	for _, test := range tests[:min(len(tests), mostMessages)] {
+		if test.Message == "" {
+			continue
+		}
+		if len(tests) > 1 {
+			quoted = append(quoted, test.Name+":")
+		}
+		quoted = append(quoted, test.Message)
+	}
+	return report.Reason{Code: code, Message: message, Path: tests[0].File, Line: tests[0].Line, Detail: strings.Join(quoted, "\n")}
+}
+
+// at points a reason at a test's definition, if that is known.
+func at(reason report.Reason, definition Definition) report.Reason {
+	if definition.Path != "" {
+		reason.Path, reason.Line = definition.Path, definition.Line
+	}
+	return reason
+}
+
+// complaint is the failure's own words, when no test carries them.
+func (r *Run) complaint() string {
+	if len(r.Results.Broken) > 0 {
+		return cmp.Or(r.Results.Broken[0].Message, r.Output)
+	}
+	return r.Output
+}
+
+// policyList writes the policy lines that add values to a list.
+func policyList(key string, values []string) string {
+	lines := []string{key + ":"}
+	for _, value := range values {
+		if line := "  - " + strconv.Quote(value); !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// limitText says which limit a run hit, with its value and its policy key.
+func limitText(limit string, check config.Check) string {
+	switch limit {
+	case "timeout":
+		return "did not finish within " + check.Timeout.String() + " (`timeout`)"
+	case "memory":
+		return "ran out of memory at " + config.FormatSize(check.Memory) + " (`memory`)"
+	case "pids":
+		return "reached the limit of " + strconv.FormatInt(check.Pids, 10) + " processes and threads (`pids`)"
+	default:
+		return "wrote more than " + config.FormatSize(check.Disk) + " (`disk`)"
+	}
+}
