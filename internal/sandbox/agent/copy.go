@@ -1,0 +1,80 @@
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+
+	"golang.org/x/sys/unix"
+)
+
+// copyTree copies a folder or a file with its modes, times and hard links. A missing source is no error.
+func copyTree(from, to string) error {
+	parent, err := openWithoutLinks(path.Dir(from))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer unix.Close(parent)
+	top := entry{dir: parent, name: path.Base(from)}
+	if unix.Fstatat(parent, top.name, &top.stat, unix.AT_SYMLINK_NOFOLLOW) != nil {
+		return nil //nolint:nilerr // nothing to carry over
+	}
+	if err := os.MkdirAll(path.Dir(to), 0o755); err != nil {
+		return err
+	}
+	c := copier{to: to, links: map[uint64]string{}}
+	w := walker{visit: c.copy, leave: c.stamp, unreadable: func(e entry) error {
+		return fmt.Errorf("cannot read %q", from+e.path)
+	}}
+	if _, err := c.copy(top); err != nil || !top.is(unix.S_IFDIR) {
+		return err
+	}
+	return w.enter(top)
+}
+
+type copier struct {
+	to    string
+	links map[uint64]string // the first copy of each inode that has several names
+}
+
+func (c copier) copy(e entry) (bool, error) {
+	target := c.to + e.path
+	switch {
+	case e.is(unix.S_IFDIR):
+		return true, os.MkdirAll(target, 0o700)
+	case e.is(unix.S_IFLNK):
+		buffer := make([]byte, unix.PathMax)
+		n, err := unix.Readlinkat(e.dir, e.name, buffer)
+		if err != nil {
+			return false, err
+		}
+		return false, os.Symlink(string(buffer[:n]), target)
+	case !e.is(unix.S_IFREG):
+		return false, nil
+	case c.links[e.stat.Ino] != "":
+		return false, os.Link(c.links[e.stat.Ino], target)
+	case e.stat.Nlink > 1:
+		c.links[e.stat.Ino] = target
+	}
+	source, err := e.open()
+	if err != nil {
+		return false, err
+	}
+	defer source.Close()
+	file, err := os.Create(target)
+	if err != nil {
+		return false, err
+	}
+	_, err = io.Copy(file, source)
+	return false, errors.Join(err, file.Close(), c.stamp(e))
+}
+
+func (c copier) stamp(e entry) error {
+	target := c.to + e.path
+	return errors.Join(unix.Chmod(target, e.stat.Mode&0o1777), unix.UtimesNano(target, []unix.Timespec{e.stat.Atim, e.stat.Mtim}))
+}

@@ -1,0 +1,101 @@
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const pollInterval = 100 * time.Millisecond
+
+func (s *server) exec(wire *Wire, command Exec) (Result, error) {
+	stdio, err := openStdio(command)
+	if err != nil {
+		return Result{}, err
+	}
+	gauge := newGauge(s.disk)
+	began := time.Now()
+	program, err := lookPath(command)
+	var c *child
+	if err == nil {
+		c, err = s.processes.start(program, command, stdio.childEnds())
+	}
+	stdio.connect(wire)
+	if err != nil {
+		stdio.finish()
+		fmt.Fprintf(wire.Writer(KindStderr), "cannot run %q in %q: %v\n", command.Args[0], command.Dir, err)
+		return gauge.explain(Result{Code: startFailure(err)})
+	}
+	result := s.await(c, command.Timeout, gauge)
+	result.Duration = time.Since(began)
+	if command.KeepChildren && result.Limit == "" {
+		s.processes.keepSurvivors()
+	} else {
+		s.processes.kill(c)
+	}
+	stdio.finish()
+	return gauge.explain(result)
+}
+
+// await waits for c, and kills it at a limit.
+func (s *server) await(c *child, timeout time.Duration, gauge *gauge) Result {
+	var expired <-chan time.Time
+	if timeout > 0 {
+		expired = time.After(timeout)
+	}
+	done := make(chan struct{})
+	defer close(done)
+	var limit string
+	select {
+	case code := <-c.exited:
+		return Result{Code: code}
+	case <-expired:
+		limit = LimitTimeout
+	case limit = <-gauge.poll(done):
+	}
+	s.processes.kill(c)
+	return Result{Code: 128 + int(unix.SIGKILL), Limit: limit}
+}
+
+// startFailure is the code that a shell gives for a program that it cannot start.
+func startFailure(err error) int {
+	if errors.Is(err, fs.ErrNotExist) {
+		return 127
+	}
+	return 126
+}
+
+// lookPath searches the command's PATH, not ours.
+func lookPath(command Exec) (string, error) {
+	name := command.Args[0]
+	if strings.Contains(name, "/") {
+		return name, nil
+	}
+	for _, variable := range command.Env {
+		list, isPath := strings.CutPrefix(variable, "PATH=")
+		if !isPath {
+			continue
+		}
+		for dir := range strings.SplitSeq(list, ":") {
+			if !path.IsAbs(dir) {
+				dir = path.Join(command.Dir, dir)
+			}
+			program := path.Join(dir, name)
+			if info, err := os.Stat(program); err == nil && info.Mode().IsRegular() && unix.Access(program, unix.X_OK) == nil {
+				return program, nil
+			}
+		}
+	}
+	return "", notFound{}
+}
+
+type notFound struct{}
+
+func (notFound) Error() string { return "command not found" }
+func (notFound) Unwrap() error { return fs.ErrNotExist }

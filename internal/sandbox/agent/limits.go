@@ -1,0 +1,101 @@
+package agent
+
+import (
+	"errors"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// crowdedFor is how long a command may sit at the pids limit before it is ended.
+// An honest build may touch the limit, retry and go on.
+const crowdedFor = 3 * time.Second
+
+// gauge tells which limit a command hit, from the counters' rise since it began.
+type gauge struct {
+	disk               *diskMeter
+	oomKills, refusals int64
+}
+
+func newGauge(disk *diskMeter) *gauge {
+	return &gauge{disk: disk, oomKills: oomKills(), refusals: forkRefusals()}
+}
+
+// poll reports the first limit that should end the command.
+func (g *gauge) poll(done <-chan struct{}) <-chan string {
+	hit := make(chan string, 1)
+	go func() {
+		ticker := time.NewTicker(pollInterval)
+		defer ticker.Stop()
+		calm, refusals := time.Now(), g.refusals
+		for {
+			select {
+			case <-done:
+				return
+			case <-ticker.C:
+			}
+			before := refusals
+			if refusals = forkRefusals(); refusals == g.refusals || refusals == before && !pidsNearlyGone() {
+				calm = time.Now()
+			}
+			switch {
+			case time.Since(calm) > crowdedFor:
+				hit <- LimitPids
+				return
+			case g.disk.exceeded():
+				hit <- LimitDisk
+				return
+			}
+		}
+	}()
+	return hit
+}
+
+// explain names the limit behind a failure. A command that succeeds has coped
+// with a refused fork or a killed worker, but what it wrote stays on the disk.
+func (g *gauge) explain(result Result) (Result, error) {
+	switch {
+	case result.Limit == LimitDisk || g.disk.exceeded():
+		result.Limit = LimitDisk
+	case result.Code == 0:
+	case oomKills() > g.oomKills:
+		result.Limit = LimitMemory
+	case forkRefusals() > g.refusals:
+		result.Limit = LimitPids
+	case isFull(tmpDir, 1):
+		result.Limit = LimitMemory // /tmp is held in memory, and was smaller than the disk limit
+	case g.disk.engineFull():
+		return result, errors.New("the engine's disk is full; free some space where it keeps its volumes")
+	}
+	return result, nil
+}
+
+func oomKills() int64 {
+	return max(cgroupValue("memory.events", "oom_kill "), cgroupValue("memory/memory.oom_control", "oom_kill "))
+}
+
+func forkRefusals() int64 { return pidsValue("pids.events", "max ") }
+
+func pidsNearlyGone() bool { return pidsValue("pids.current", "")*10 >= pidsValue("pids.max", "")*9 }
+
+// pidsValue reads a file of cgroup v2, or else of v1.
+func pidsValue(file, prefix string) int64 {
+	return max(cgroupValue(file, prefix), cgroupValue("pids/"+file, prefix))
+}
+
+func cgroupValue(file, prefix string) int64 {
+	content, _ := os.ReadFile("/sys/fs/cgroup/" + file)
+	return counter(string(content), prefix)
+}
+
+// counter returns the number on the first line that starts with prefix, or 0.
+func counter(content, prefix string) int64 {
+	for line := range strings.Lines(content) {
+		if rest, found := strings.CutPrefix(line, prefix); found {
+			value, _ := strconv.ParseInt(strings.TrimSpace(rest), 10, 64)
+			return value
+		}
+	}
+	return 0
+}

@@ -1,0 +1,156 @@
+package agent
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"strconv"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// maxPipe is the most that a pipe holds for a process without capabilities.
+const maxPipe = 1 << 20
+
+// stdio is a command's three descriptors, and our ends of them.
+type stdio struct {
+	child    [3]int
+	input    *os.File
+	outputs  map[Kind]*os.File
+	terminal bool
+	flushed  sync.WaitGroup
+}
+
+func openStdio(command Exec) (s *stdio, err error) {
+	s = &stdio{outputs: map[Kind]*os.File{}, terminal: command.Terminal != nil}
+	if s.terminal {
+		return s, s.openTerminal(*command.Terminal)
+	}
+	if command.Stdin {
+		s.input, s.child[0], err = pipe(1)
+	} else {
+		s.child[0], err = unix.Open(os.DevNull, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if s.outputs[KindData], s.child[1], err = pipe(0); err != nil {
+		return nil, err
+	}
+	if s.child[2] = s.child[1]; !command.OneOutput {
+		s.outputs[KindStderr], s.child[2], err = pipe(0)
+	}
+	return s, err
+}
+
+// pipe returns our end (0 reads, 1 writes), which does not block, and the child's, which does.
+func pipe(ours int) (*os.File, int, error) {
+	var ends [2]int
+	if err := unix.Pipe2(ends[:], unix.O_CLOEXEC); err != nil {
+		return nil, 0, err
+	}
+	err := unix.SetNonblock(ends[ours], true)
+	return os.NewFile(uintptr(ends[ours]), "pipe"), ends[1-ours], err
+}
+
+func (s *stdio) openTerminal(window Window) error {
+	const flags = unix.O_RDWR | unix.O_NOCTTY | unix.O_CLOEXEC
+	ours, err := unix.Open("/dev/ptmx", flags|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return err
+	}
+	s.input = os.NewFile(uintptr(ours), "terminal")
+	s.outputs[KindData] = s.input
+	number, err := unix.IoctlGetUint32(ours, unix.TIOCGPTN)
+	if err := errors.Join(err, unix.IoctlSetPointerInt(ours, unix.TIOCSPTLCK, 0)); err != nil {
+		return err
+	}
+	s.resize(window)
+	theirs, err := unix.Open("/dev/pts/"+strconv.Itoa(int(number)), flags, 0)
+	s.child = [3]int{theirs, theirs, theirs}
+	return err
+}
+
+func (s *stdio) resize(window Window) {
+	control(s.input, func(fd int) {
+		_ = unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: window.Rows, Col: window.Columns})
+	})
+}
+
+func control(file *os.File, use func(fd int)) {
+	if raw, err := file.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { use(int(fd)) })
+	}
+}
+
+func (s *stdio) childEnds() []uintptr {
+	return []uintptr{uintptr(s.child[0]), uintptr(s.child[1]), uintptr(s.child[2])}
+}
+
+// connect lets go of the child's ends and starts copying.
+func (s *stdio) connect(wire *Wire) {
+	for i, fd := range s.child {
+		if i == 0 || fd != s.child[i-1] {
+			_ = unix.Close(fd)
+		}
+	}
+	if s.input != nil {
+		go s.feed(wire)
+	}
+	for kind, output := range s.outputs {
+		s.flushed.Add(1)
+		go s.pump(wire.Writer(kind), output)
+	}
+}
+
+func (s *stdio) feed(wire *Wire) {
+	for {
+		kind, payload, err := wire.Receive()
+		var window Window
+		switch {
+		case err != nil || kind == KindEnd:
+			if !s.terminal {
+				_ = s.input.Close()
+			}
+			return
+		case kind == KindData:
+			_, _ = s.input.Write(payload) // a command need not read its input
+		case kind == KindResize && json.Unmarshal(payload, &window) == nil:
+			s.resize(window)
+		}
+	}
+}
+
+func (s *stdio) pump(host io.Writer, output *os.File) {
+	defer output.Close()
+	buffer := make([]byte, maxFrame)
+	_, _ = io.CopyBuffer(host, struct{ io.Reader }{output}, buffer)
+	// The command has ended, but a daemon may hold the pipe: send only what is in it.
+	control(output, func(fd int) {
+		for sent := 0; sent < maxPipe; {
+			n, _ := unix.Read(fd, buffer)
+			if n <= 0 {
+				return
+			}
+			_, _ = host.Write(buffer[:n])
+			sent += n
+		}
+	})
+	_ = output.SetReadDeadline(time.Time{})
+	s.flushed.Done()
+	_, _ = io.Copy(io.Discard, output) // a kept daemon must not die of a closed pipe
+}
+
+// finish returns once the command's output has been sent.
+func (s *stdio) finish() {
+	for _, output := range s.outputs {
+		_ = output.SetReadDeadline(time.Now())
+	}
+	s.flushed.Wait()
+	if s.input != nil {
+		_ = s.input.SetWriteDeadline(time.Now())
+	}
+}

@@ -1,0 +1,207 @@
+// Package sandbox runs commands in locked-down containers that have no network.
+// It reaches them through engine volumes and streams alone, so it also works
+// from inside a container. Of our packages it imports only sandbox/agent.
+package sandbox
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/docker/docker/client"
+)
+
+const (
+	probeTimeout    = 10 * time.Second
+	defaultPatience = time.Minute
+	// patienceVariable overrides defaultPatience, for engines that are very slow.
+	patienceVariable = "REPAIR_VERIFY_ENGINE_TIMEOUT"
+)
+
+// Options say how to reach an engine. Zero values come from the environment.
+type Options struct {
+	Host     string
+	Patience time.Duration // how long the engine may take to answer
+	NoViews  bool          // copy snapshots even if the engine can mount overlays
+}
+
+// Engine is a connection to a container engine, and the owner of all that is made through it.
+// It is safe for concurrent use.
+type Engine struct {
+	client   *client.Client
+	patience time.Duration
+	cpus     int
+	memory   int64
+	run      string // labels what this Engine made
+	serial   atomic.Int64
+	overlay  atomic.Int32 // the first of overlayOptions that has not failed
+	images   sync.Map     // image id to ImageConfig
+	agent    agentVolume
+
+	life     context.Context // ends at Close
+	end      context.CancelFunc
+	creating tasks
+	removing tasks
+	unkept   sync.Map // names of lasting volumes whose content is not complete
+}
+
+// Connect reaches the engine that the environment names, within 10 s.
+func Connect(ctx context.Context) (*Engine, error) { return ConnectWith(ctx, Options{}) }
+
+// ConnectWith is Connect with options.
+func ConnectWith(ctx context.Context, options Options) (*Engine, error) {
+	patience, err := options.patience()
+	if err != nil {
+		return nil, err
+	}
+	settings := []client.Opt{client.FromEnv, client.WithAPIVersionNegotiation()}
+	if options.Host != "" {
+		settings = append(settings, client.WithHost(options.Host))
+	}
+	api, err := client.NewClientWithOpts(settings...)
+	if err != nil {
+		return nil, fmt.Errorf("cannot use the container engine's settings: %w; check DOCKER_HOST and DOCKER_CERT_PATH", err)
+	}
+	e := &Engine{client: api, patience: patience, run: randomName()}
+	if err := e.probe(ctx); err != nil {
+		_ = api.Close()
+		return nil, err
+	}
+	if options.NoViews {
+		e.overlay.Store(int32(len(overlayOptions)))
+	}
+	e.life, e.end = context.WithCancel(context.Background())
+	return e, nil
+}
+
+func (o Options) patience() (time.Duration, error) {
+	text := os.Getenv(patienceVariable)
+	if o.Patience > 0 {
+		return o.Patience, nil
+	} else if text == "" {
+		return defaultPatience, nil
+	}
+	patience, err := time.ParseDuration(text)
+	if err != nil || patience <= 0 {
+		return 0, fmt.Errorf("%s is %q; give a duration such as 2m", patienceVariable, text)
+	}
+	return patience, nil
+}
+
+func (e *Engine) probe(parent context.Context) error {
+	ctx, cancel := context.WithTimeout(parent, min(probeTimeout, e.patience))
+	defer cancel()
+	info, err := e.client.Info(ctx)
+	host := e.client.DaemonHost()
+	switch {
+	case parent.Err() != nil:
+		return parent.Err()
+	case errors.Is(err, os.ErrPermission):
+		return fmt.Errorf("no permission to use the container engine at %q; join the group that owns its socket, or set DOCKER_HOST to a rootless engine", host)
+	case err != nil:
+		return fmt.Errorf("no container engine answers at %q (%w); start Docker 20.10 or later, or set DOCKER_HOST to a running engine", host, err)
+	case info.OSType != "linux":
+		return fmt.Errorf("the container engine at %q runs %q containers; set DOCKER_HOST to one that runs Linux containers", host, info.OSType)
+	}
+	e.cpus, e.memory = info.NCPU, info.MemTotal
+	return nil
+}
+
+// Client is the engine's API, for work on images. Its calls have no deadline of their own.
+func (e *Engine) Client() client.APIClient { return e.client }
+
+// Capacity is the size of the engine's machine.
+func (e *Engine) Capacity() (cpus int, memory int64) { return e.cpus, e.memory }
+
+// Patience is how long the engine may take to answer a call.
+func (e *Engine) Patience() time.Duration { return e.patience }
+
+// call gives one engine call its deadline, and says what failed.
+func (e *Engine) call(parent context.Context, what string, do func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(parent, e.patience)
+	defer cancel()
+	err := do(ctx)
+	switch {
+	case err == nil:
+		return nil
+	case parent.Err() != nil:
+		return fmt.Errorf("cannot %s: %w", what, context.Cause(parent))
+	case ctx.Err() != nil:
+		return fmt.Errorf("cannot %s: %w", what, e.stalled())
+	}
+	return fmt.Errorf("cannot %s: %w", what, err)
+}
+
+var (
+	errStalled = errors.New("the container engine did not answer")
+	errClosed  = errors.New("the sandbox is closed")
+)
+
+func (e *Engine) stalled() error {
+	return fmt.Errorf("%w within %s; check its health, or raise %s", errStalled, e.patience, patienceVariable)
+}
+
+// create is call for what leaves something behind. The request outlives ctx,
+// since the engine would go on with it anyway, and Close waits for the answer.
+func (e *Engine) create(ctx context.Context, what string, do func(context.Context) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	answer := make(chan error, 1)
+	e.creating.start(func() {
+		if e.life.Err() != nil {
+			answer <- errClosed
+			return
+		}
+		answer <- e.call(context.WithoutCancel(ctx), what, do)
+	})
+	select {
+	case err := <-answer:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// newName returns a name that no other container or volume has.
+func (e *Engine) newName(purpose string) string {
+	purpose = strings.Map(func(r rune) rune {
+		if r >= 'a' && r <= 'z' || r >= '0' && r <= '9' {
+			return r
+		}
+		return '-'
+	}, strings.ToLower(purpose))
+	return fmt.Sprintf("repair-verify-%s-%d-%.40s", e.run, e.serial.Add(1), purpose)
+}
+
+func randomName() string { return strings.ToLower(rand.Text()[:12]) }
+
+// tasks is a wait group that may grow while it is awaited, and whose wait has a deadline.
+type tasks struct{ running sync.Map }
+
+func (t *tasks) start(task func()) {
+	done := make(chan struct{})
+	t.running.Store(done, nil)
+	go func() {
+		defer t.running.Delete(done)
+		defer close(done)
+		task()
+	}()
+}
+
+func (t *tasks) wait(ctx context.Context, most time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, most)
+	defer cancel()
+	for done := range t.running.Range {
+		select {
+		case <-done.(chan struct{}):
+		case <-ctx.Done():
+		}
+	}
+}

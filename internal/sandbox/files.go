@@ -1,0 +1,103 @@
+package sandbox
+
+import (
+	"archive/tar"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"github.com/repair-verify/repair-verify/internal/sandbox/agent"
+)
+
+// File is a file to put in a Box.
+type File struct {
+	Path string // absolute, or from WorkDir
+	Data []byte
+	Mode fs.FileMode // zero is 0644; with ModeSymlink, Data is the target
+}
+
+// Unpack extracts the tar that write makes under dir (absolute, or from WorkDir).
+// Folders merge, anything else at an entry's path is replaced, and no link is followed.
+func (b *Box) Unpack(ctx context.Context, dir string, write func(io.Writer) error) error {
+	_, err := b.converse(ctx, fileDeadline, agent.Request{Unpack: absolute(dir)}, func(wire *agent.Wire) (agent.Result, error) {
+		if err := buffered(wire.Writer(agent.KindData), write); err != nil {
+			return agent.Result{}, callerError{err}
+		}
+		if err := wire.Send(agent.KindEnd, nil); err != nil {
+			return agent.Result{}, err
+		}
+		return receive(wire, nil)
+	})
+	return err
+}
+
+// Put writes files as Unpack does.
+func (b *Box) Put(ctx context.Context, files ...File) error {
+	return b.Unpack(ctx, "/", func(w io.Writer) error {
+		archive := tar.NewWriter(w)
+		for _, file := range files {
+			header, data := tar.Header{Name: absolute(file.Path)[1:], Mode: int64(cmp.Or(file.Mode.Perm(), 0o644))}, file.Data
+			switch {
+			case file.Mode&fs.ModeSymlink != 0:
+				header.Typeflag, header.Linkname, data = tar.TypeSymlink, string(data), nil
+			case file.Mode.IsDir():
+				header.Typeflag, data = tar.TypeDir, nil
+			}
+			header.Size = int64(len(data))
+			if err := archive.WriteHeader(&header); err != nil {
+				return err
+			}
+			if _, err := archive.Write(data); err != nil {
+				return err
+			}
+		}
+		return archive.Close()
+	})
+}
+
+// Remove deletes files and whole folders. A missing one is no error.
+func (b *Box) Remove(ctx context.Context, paths ...string) error {
+	names := make([]string, len(paths))
+	for i, name := range paths {
+		names[i] = absolute(name)
+	}
+	_, err := b.ask(ctx, agent.Request{Remove: &agent.Paths{Names: names}})
+	return err
+}
+
+// Watch notes the state of files for Changed, in place of any noted before.
+func (b *Box) Watch(ctx context.Context, paths []string) error {
+	b.watching.Lock()
+	defer b.watching.Unlock()
+	b.watched = make(map[string]string, len(paths))
+	for _, name := range paths {
+		b.watched[absolute(name)] = name
+	}
+	_, err := b.ask(ctx, agent.Request{Watch: &agent.Paths{Names: slices.Sorted(maps.Keys(b.watched))}})
+	return err
+}
+
+// Changed lists the watched files that differ now or are gone, and those that
+// are the same but were written, replaced, linked or given a new mode meanwhile.
+func (b *Box) Changed(ctx context.Context) (changed, rewritten []string, err error) {
+	b.watching.Lock()
+	defer b.watching.Unlock()
+	into := func(list *[]string) func([]byte) error {
+		return func(name []byte) error {
+			spelling, watched := b.watched[string(name)]
+			if !watched || len(*list) == len(b.watched) {
+				return fmt.Errorf("%.200q was not watched", name)
+			}
+			*list = append(*list, spelling)
+			return nil
+		}
+	}
+	_, err = b.converse(ctx, fileDeadline, agent.Request{Changed: true}, func(wire *agent.Wire) (agent.Result, error) {
+		return receive(wire, frameHandlers{agent.KindChanged: into(&changed), agent.KindRewritten: into(&rewritten)})
+	})
+	return changed, rewritten, err
+}

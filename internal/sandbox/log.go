@@ -1,0 +1,113 @@
+package sandbox
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+)
+
+const (
+	logSize = 20 << 20
+	// logGap is room for the line that says how much was left out.
+	logGap   = 64
+	tailSize = 256 << 10
+)
+
+// Log is a file that keeps the start and the end of an output, 20 MiB in all.
+// It is safe for concurrent use. Writing never fails: Close reports a full disk.
+type Log struct {
+	mutex      sync.Mutex
+	file       *os.File
+	head, ring int64 // the sizes of the start, and of the end, which wraps round until Close
+	written    int64
+	recent     tail
+	err        error
+}
+
+// NewLog creates or empties the file at path.
+func NewLog(path string) (*Log, error) {
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	return &Log{file: file, head: logSize / 2, ring: logSize/2 - logGap}, nil
+}
+
+func (l *Log) Write(data []byte) (int, error) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	_, _ = l.recent.Write(data)
+	for rest := data; len(rest) > 0 && l.file != nil && l.err == nil; {
+		offset := l.offset()
+		chunk := rest[:min(int64(len(rest)), l.head+l.ring-offset)]
+		_, l.err = l.file.WriteAt(chunk, offset)
+		l.written += int64(len(chunk))
+		rest = rest[len(chunk):]
+	}
+	return len(data), nil
+}
+
+// offset is where the next byte goes.
+func (l *Log) offset() int64 {
+	if l.written < l.head {
+		return l.written
+	}
+	return l.head + (l.written-l.head)%l.ring
+}
+
+// Tail returns the last bytes written, up to 256 KiB. It also works after Close.
+func (l *Log) Tail(bytes int) string { return l.recent.last(bytes) }
+
+// Close puts the end in order. It can be repeated.
+func (l *Log) Close() error {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.file == nil {
+		return l.err
+	}
+	if dropped := l.written - l.head - l.ring; dropped > 0 && l.err == nil {
+		l.err = l.unwrap(dropped)
+	}
+	l.err, l.file = cmp.Or(l.err, l.file.Close()), nil
+	return l.err
+}
+
+func (l *Log) unwrap(dropped int64) error {
+	ring := make([]byte, l.ring)
+	if _, err := l.file.ReadAt(ring, l.head); err != nil {
+		return err
+	}
+	oldest := l.offset() - l.head
+	out := io.NewOffsetWriter(l.file, l.head)
+	for _, part := range [][]byte{fmt.Appendf(nil, "\n[... %d bytes left out ...]\n", dropped), ring[oldest:], ring[:oldest]} {
+		if _, err := out.Write(part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// tail keeps the last tailSize bytes written to it.
+type tail struct {
+	mutex sync.Mutex
+	data  []byte
+}
+
+func (t *tail) Write(data []byte) (int, error) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.data = append(t.data, data[max(0, len(data)-tailSize):]...)
+	if len(t.data) > 2*tailSize {
+		t.data = append(t.data[:0], t.data[len(t.data)-tailSize:]...)
+	}
+	return len(data), nil
+}
+
+func (t *tail) last(bytes int) string {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	return strings.ToValidUTF8(string(t.data[len(t.data)-max(0, min(bytes, tailSize, len(t.data))):]), "")
+}

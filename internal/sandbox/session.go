@@ -1,0 +1,191 @@
+package sandbox
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/docker/docker/api/types"
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/pkg/stdcopy"
+	"github.com/hashicorp/yamux"
+
+	"github.com/repair-verify/repair-verify/internal/sandbox/agent"
+)
+
+// fileDeadline bounds the agent's work on files, even where commands get less.
+const fileDeadline = 10 * time.Minute
+
+// attach opens the session with the agent, before the container starts.
+func (b *Box) attach(ctx context.Context) error {
+	var stream types.HijackedResponse
+	err := b.engine.call(ctx, "attach to a container", func(ctx context.Context) error {
+		// The client ignores ctx once it has dialled.
+		answer := make(chan error)
+		var late types.HijackedResponse
+		go func() {
+			var err error
+			late, err = b.engine.client.ContainerAttach(ctx, b.name, container.AttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
+			select {
+			case answer <- err:
+			case <-ctx.Done():
+				if err == nil {
+					late.Close()
+				}
+			}
+		}()
+		select {
+		case err := <-answer:
+			stream = late
+			return err
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	})
+	if err != nil {
+		return err
+	}
+	reader, writer := io.Pipe()
+	go func() {
+		_, err := stdcopy.StdCopy(writer, &b.stderr, stream.Reader)
+		writer.CloseWithError(err)
+	}()
+	pipe := agentPipe{reader, stream.Conn}
+	context.AfterFunc(b.life, func() { _ = pipe.Close() })
+	b.session, err = yamux.Client(pipe, agent.SessionConfig(b.engine.patience))
+	return err
+}
+
+// agentPipe joins the agent's standard output and input.
+type agentPipe struct {
+	*io.PipeReader
+	conn net.Conn
+}
+
+func (p agentPipe) Write(data []byte) (int, error) { return p.conn.Write(data) }
+
+func (p agentPipe) Close() error { return errors.Join(p.conn.Close(), p.PipeReader.Close()) }
+
+// keepAlive notices a stalled stream, and tells the agent that we live.
+func (b *Box) keepAlive() {
+	for {
+		select {
+		case <-b.session.CloseChan():
+			return
+		case <-time.After(b.engine.patience / 8):
+		}
+		if _, err := b.session.Ping(); errors.Is(err, yamux.ErrTimeout) || errors.Is(err, yamux.ErrConnectionWriteTimeout) {
+			b.end(b.engine.stalled())
+		}
+	}
+}
+
+// converse holds one exchange with the agent. talk sends what follows the
+// request and reads up to the result. A zero deadline is none.
+func (b *Box) converse(ctx context.Context, deadline time.Duration, request agent.Request, talk func(*agent.Wire) (agent.Result, error)) (agent.Result, error) {
+	defer context.AfterFunc(ctx, func() { _ = b.Close() })()
+	if deadline > 0 {
+		backstop := time.AfterFunc(deadline, func() { b.end(fmt.Errorf("the sandbox gave no answer within %s", deadline)) })
+		defer backstop.Stop()
+	}
+	result, err := b.exchange(ctx, request, talk)
+	switch {
+	case ctx.Err() != nil:
+		return agent.Result{}, ctx.Err()
+	case err == nil && result.Error != "":
+		return agent.Result{}, fmt.Errorf("in the sandbox: %s", strings.ToValidUTF8(result.Error, "?"))
+	case err == nil:
+		return result, nil
+	case b.life.Err() != nil:
+		return agent.Result{}, fmt.Errorf("lost the sandbox: %w", context.Cause(b.life))
+	}
+	if own, ok := errors.AsType[callerError](err); ok && !b.session.IsClosed() {
+		return agent.Result{}, own.error
+	}
+	return agent.Result{}, b.autopsy(ctx, err)
+}
+
+func (b *Box) exchange(ctx context.Context, request agent.Request, talk func(*agent.Wire) (agent.Result, error)) (agent.Result, error) {
+	if err := errors.Join(ctx.Err(), b.life.Err()); err != nil {
+		return agent.Result{}, err
+	}
+	stream, err := b.session.OpenStream()
+	if err != nil {
+		return agent.Result{}, err
+	}
+	defer stream.Close()
+	wire := agent.NewWire(stream)
+	if err := wire.SendRequest(request); err != nil {
+		return agent.Result{}, err
+	}
+	return talk(wire)
+}
+
+// ask is converse for a request that is answered by a result alone.
+func (b *Box) ask(ctx context.Context, request agent.Request) (agent.Result, error) {
+	return b.converse(ctx, fileDeadline, request, func(wire *agent.Wire) (agent.Result, error) { return receive(wire, nil) })
+}
+
+// frameHandlers take the kinds of frame that an exchange expects.
+type frameHandlers map[agent.Kind]func(payload []byte) error
+
+// receive hands out frames until the result comes.
+func receive(wire *agent.Wire, handlers frameHandlers) (result agent.Result, err error) {
+	for {
+		kind, payload, err := wire.Receive()
+		switch {
+		case err != nil:
+			return result, err
+		case kind == agent.KindResult:
+			err = json.Unmarshal(payload, &result)
+			return result, err
+		case handlers[kind] == nil:
+			return result, fmt.Errorf("unexpected frame of kind %d", kind)
+		}
+		if err := handlers[kind](payload); err != nil {
+			return result, err
+		}
+	}
+}
+
+// callerError comes from the caller's own function, and says nothing about the box.
+type callerError struct{ error }
+
+// lostError is a sandbox that ended without being asked to.
+type lostError struct {
+	why         string
+	exited, oom bool
+}
+
+func (l *lostError) Error() string { return "lost the sandbox: " + l.why }
+
+// autopsy asks the engine why an exchange broke off, and ends the box.
+func (b *Box) autopsy(ctx context.Context, cause error) error {
+	const looks, pause = 10, 50 * time.Millisecond // the stream ends a moment before the state changes
+	lost := &lostError{why: fmt.Sprintf("its stream from the engine broke off (%v)", cause)}
+	defer b.end(lost)
+	ctx, cancel := context.WithTimeout(ctx, min(probeTimeout, b.engine.patience))
+	defer cancel()
+	for range looks {
+		found, err := b.engine.client.ContainerInspect(ctx, b.name)
+		if err != nil || found.ContainerJSONBase == nil || found.State == nil {
+			break
+		}
+		// The agent exits with 0 when its stream ends, so that code tells nothing new.
+		if state := found.State; !state.Running {
+			const killed = 137
+			if lost.exited = state.ExitCode != 0; lost.exited {
+				lost.oom = state.OOMKilled && state.ExitCode == killed
+				lost.why = strings.TrimSpace(fmt.Sprintf("its container was stopped, with status %d %.500s", state.ExitCode, b.stderr.last(tailSize)))
+			}
+			break
+		}
+		time.Sleep(pause)
+	}
+	return lost
+}

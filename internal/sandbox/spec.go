@@ -1,0 +1,137 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/mount"
+)
+
+// Places that are the same in every sandbox.
+const (
+	WorkDir       = volumeDir + "/work" // the repository's root
+	HomeDir       = volumeDir + "/home" // $HOME: caches and installed tools
+	BrokerAddress = "127.0.0.1:3128"
+)
+
+const (
+	volumeDir = "/rv"
+	ownDir    = "/.repair-verify" // read-only mounts of ours
+	fromDir   = ownDir + "/from"
+	hostname  = "sandbox"
+)
+
+// User is the numeric identity of a container's processes.
+type User struct{ UID, GID int }
+
+// Nobody runs everything but services.
+var Nobody = User{65534, 65534}
+
+// Limits bound one container.
+type Limits struct {
+	Memory, Pids, Disk int64
+	Timeout            time.Duration // for each command
+	Runtime            string        // the engine's OCI runtime; "" is its default
+}
+
+// Spec describes a sandbox.
+type Spec struct {
+	Name, Image string
+	Limits      Limits
+	From        *Volume        // start from a private copy-on-write view of this
+	Into        *Volume        // write straight to this; From then only supplies Carry
+	Carry       []string       // folders to copy from From to Into first: absolute, or from WorkDir
+	Hosts       []string       // further names for loopback
+	Broker      func(net.Conn) // serves connections to BrokerAddress; nil for none
+	Service     *Service       // nil for all but services
+}
+
+// Service holds what sets a service's container apart.
+type Service struct {
+	Beside  *Box     // share this sandbox's loopback; nil for its own
+	User    User     // never root
+	Data    string   // where the volume's work folder appears; "" for nowhere
+	Scratch []string // further writable folders, empty at the start
+	Seed    bool     // show the volume's seed folder, read-only, as /seed
+}
+
+func (s Spec) user() User {
+	if s.Service != nil {
+		return s.Service.User
+	}
+	return Nobody
+}
+
+func (s Spec) validate() error {
+	switch l := s.Limits; {
+	case l.Memory <= 0 || l.Pids <= 0 || l.Disk <= 0 || l.Timeout <= 0:
+		return fmt.Errorf("limits %+v leave something unbounded; set memory, pids, disk and timeout", l)
+	case s.user().UID <= 0:
+		return errors.New("a sandbox never runs as root")
+	}
+	return nil
+}
+
+// placement is what the engine or this process chose for one container.
+type placement struct {
+	entrypoint []string
+	mounts     []mount.Mount
+	labels     map[string]string
+}
+
+// containerSpec is the only place that says what a container may do.
+func containerSpec(spec Spec, place placement) (*container.Config, *container.HostConfig) {
+	user, limits := spec.user(), spec.Limits
+	config := &container.Config{
+		Image:       spec.Image,
+		Entrypoint:  place.entrypoint,
+		Cmd:         []string{},
+		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
+		User:        fmt.Sprintf("%d:%d", user.UID, user.GID),
+		WorkingDir:  "/",
+		Labels:      place.labels,
+		// The agent exits when its input ends, as it does when we die.
+		OpenStdin: true, StdinOnce: true, AttachStdin: true, AttachStdout: true, AttachStderr: true,
+	}
+	host := &container.HostConfig{
+		NetworkMode:    "none",
+		IpcMode:        container.IPCModePrivate,
+		CapDrop:        []string{"ALL"},
+		SecurityOpt:    []string{"no-new-privileges"},
+		ReadonlyRootfs: true,
+		Init:           new(false), // the agent is the init, whatever the engine's default
+		LogConfig:      container.LogConfig{Type: "none"},
+		Runtime:        limits.Runtime,
+		Mounts:         place.mounts,
+		Tmpfs:          map[string]string{"/tmp": scratchOptions(limits, user)},
+		ShmSize:        limits.Memory / 4,
+		Resources: container.Resources{
+			Memory:     limits.Memory,
+			MemorySwap: limits.Memory,
+			PidsLimit:  &limits.Pids,
+			Ulimits:    []*container.Ulimit{{Name: "fsize", Soft: limits.Disk, Hard: limits.Disk}, {Name: "core"}},
+		},
+	}
+	if service := spec.Service; service != nil {
+		for _, dir := range service.Scratch {
+			host.Tmpfs[dir] = scratchOptions(limits, user)
+		}
+		if service.Beside != nil {
+			host.NetworkMode = container.NetworkMode("container:" + service.Beside.name)
+			return config, host
+		}
+	}
+	config.Hostname = hostname
+	for _, name := range append([]string{hostname}, spec.Hosts...) {
+		host.ExtraHosts = append(host.ExtraHosts, name+":127.0.0.1")
+	}
+	return config, host
+}
+
+// scratchOptions leave some memory free, so that a full folder does not take the agent down.
+func scratchOptions(limits Limits, user User) string {
+	return fmt.Sprintf("rw,exec,nosuid,nodev,mode=1777,uid=%d,gid=%d,size=%d", user.UID, user.GID, min(limits.Disk, limits.Memory/4*3))
+}

@@ -1,0 +1,171 @@
+package sandbox
+
+import (
+	"archive/tar"
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/mount"
+
+	"github.com/repair-verify/repair-verify/internal/sandbox/agent"
+)
+
+// choreLimits are for containers that run nothing but the agent, or never start.
+var choreLimits = Limits{Memory: 1 << 30, Pids: 64, Disk: 1 << 20, Timeout: 10 * time.Minute}
+
+const transferBuffer = 256 << 10
+
+// Import extracts a tar into v, owners included. Any image will do, since nothing runs.
+func (v *Volume) Import(ctx context.Context, image string, write func(io.Writer) error) error {
+	return v.engine.withIdleContainer(ctx, image, v, func(name string) error {
+		return v.engine.copyIn(ctx, name, write)
+	})
+}
+
+// Export writes v as a tar that Import takes.
+func (v *Volume) Export(ctx context.Context, image string, w io.Writer) error {
+	return v.engine.withIdleContainer(ctx, image, v, func(name string) error {
+		return v.engine.copyOut(ctx, name, volumeDir+"/.", w)
+	})
+}
+
+// Digest describes v by its files' metadata, and changes with every write to it.
+func (v *Volume) Digest(ctx context.Context, image string, user User) (string, error) {
+	spec := Spec{Name: "check", Image: image, Limits: choreLimits, Service: &Service{User: user}}
+	box, err := v.engine.start(ctx, spec, func(_ context.Context, b *Box) (layout, error) {
+		return layout{mounts: []mount.Mount{mountOf(v.Name, volumeDir, true, b.engine.labels())}}, nil
+	})
+	if err != nil {
+		return "", err
+	}
+	defer box.Close()
+	result, err := box.ask(ctx, agent.Request{Digest: volumeDir})
+	return result.Digest, err
+}
+
+// ImageFile returns the start of a regular file in an image, or nil if there is none.
+func (e *Engine) ImageFile(ctx context.Context, image, path string, most int64) (content []byte, err error) {
+	err = e.withIdleContainer(ctx, image, nil, func(name string) error {
+		return e.call(ctx, fmt.Sprintf("read %q in image %q", path, image), func(ctx context.Context) error {
+			stream, _, err := e.client.CopyFromContainer(ctx, name, path)
+			if err != nil {
+				return unlessGone(err)
+			}
+			defer stream.Close()
+			archive := tar.NewReader(stream)
+			if _, err = archive.Next(); err == nil {
+				content, err = io.ReadAll(io.LimitReader(archive, most))
+			}
+			return err
+		})
+	})
+	return content, err
+}
+
+// withIdleContainer lends a container that never starts: the engine copies only to and from containers.
+func (e *Engine) withIdleContainer(ctx context.Context, image string, v *Volume, use func(name string) error) error {
+	name, place := e.newName("copy"), placement{entrypoint: []string{"/none"}, labels: e.labels()}
+	if v != nil {
+		place.mounts = []mount.Mount{mountOf(v.Name, volumeDir, false, v.Labels)}
+	}
+	defer e.removing.start(func() { _ = e.removeContainer(context.WithoutCancel(ctx), name) })
+	if err := e.createContainer(ctx, name, Spec{Image: image, Limits: choreLimits}, place); err != nil {
+		return err
+	}
+	return use(name)
+}
+
+func (e *Engine) createContainer(ctx context.Context, name string, spec Spec, place placement) error {
+	config, host := containerSpec(spec, place)
+	return e.create(ctx, "create a container", func(ctx context.Context) error {
+		_, err := e.client.ContainerCreate(ctx, config, host, nil, nil, name)
+		return err
+	})
+}
+
+// transfer is call for a stream, whose deadline moves whenever moved is called.
+func (e *Engine) transfer(parent context.Context, what string, do func(ctx context.Context, moved func()) error) error {
+	ctx, cancel := context.WithCancelCause(parent)
+	defer cancel(nil)
+	defer context.AfterFunc(e.life, func() { cancel(errClosed) })()
+	stall := time.AfterFunc(e.patience, func() { cancel(e.stalled()) })
+	defer stall.Stop()
+	if err := do(ctx, func() { stall.Reset(e.patience) }); err != nil {
+		if ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
+		return fmt.Errorf("cannot %s: %w", what, err)
+	}
+	return nil
+}
+
+type progressWriter struct {
+	io.Writer
+	moved func()
+}
+
+func (p progressWriter) Write(data []byte) (int, error) {
+	defer p.moved()
+	return p.Writer.Write(data)
+}
+
+func (e *Engine) copyIn(ctx context.Context, name string, write func(io.Writer) error) error {
+	return e.transfer(ctx, "copy files to the engine", func(ctx context.Context, moved func()) error {
+		reader, writer := io.Pipe()
+		written := make(chan error, 1)
+		go func() {
+			err := buffered(progressWriter{writer, moved}, write)
+			writer.CloseWithError(err)
+			written <- err
+		}()
+		err := e.client.CopyToContainer(ctx, name, volumeDir, reader, container.CopyToContainerOptions{})
+		if err == nil {
+			_, _ = io.Copy(io.Discard, reader) // the engine may answer before the tar's padding
+		}
+		_ = reader.Close()
+		if cause := <-written; cause != nil && !errors.Is(cause, io.ErrClosedPipe) {
+			return cause
+		}
+		return err
+	})
+}
+
+func (e *Engine) copyOut(ctx context.Context, name, path string, w io.Writer) error {
+	return e.transfer(ctx, "copy files from the engine", func(ctx context.Context, moved func()) error {
+		stream, _, err := e.client.CopyFromContainer(ctx, name, path)
+		if err != nil {
+			return err
+		}
+		defer stream.Close()
+		_, err = io.CopyBuffer(progressWriter{w, moved}, stream, make([]byte, transferBuffer))
+		return err
+	})
+}
+
+// buffered gathers a tar's small writes.
+func buffered(w io.Writer, write func(io.Writer) error) error {
+	buffer := bufio.NewWriterSize(w, transferBuffer)
+	if err := write(buffer); err != nil {
+		return err
+	}
+	return buffer.Flush()
+}
+
+// folders writes a tar of empty folders that belong to user.
+func folders(user User, names ...string) func(io.Writer) error {
+	return func(w io.Writer) error {
+		archive := tar.NewWriter(w)
+		for _, name := range names {
+			header := tar.Header{Typeflag: tar.TypeDir, Name: name + "/", Mode: 0o755, Uid: user.UID, Gid: user.GID, ModTime: time.Now()}
+			if err := archive.WriteHeader(&header); err != nil {
+				return err
+			}
+		}
+		return archive.Close()
+	}
+}
