@@ -1,0 +1,149 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	gh "github.com/google/go-github/v62/github"
+)
+
+// Job is one finished piece of CI on a commit: a check run, a commit status, or
+// a workflow run whose jobs cannot be listed.
+type Job struct {
+	Name, URL string
+	Failed    bool
+}
+
+// Workflow identifies the running workflow, whose jobs are not CI.
+type Workflow struct {
+	Name, Path, Job string
+}
+
+// History reads commits' CI results, leaving out each source that the token
+// may not read. It is not safe for concurrent use.
+type History struct {
+	client *Client
+	own    Workflow
+	// Each is set once its source has been denied.
+	noChecks, noStatuses, noRuns bool
+}
+
+// History starts a reading of CI results.
+func (c *Client) History(own Workflow) *History { return &History{client: c, own: own} }
+
+// Blind reports whether the token may read no source at all.
+func (h *History) Blind() bool { return h.noChecks && h.noStatuses && h.noRuns }
+
+// workflowRun adds the field that the library's type lacks.
+type workflowRun struct {
+	gh.WorkflowRun
+	Path string `json:"path"`
+}
+
+// Jobs lists the jobs that passed or failed on commit, ours aside.
+func (h *History) Jobs(ctx context.Context, commit string) ([]Job, error) {
+	c := h.client
+	checks, err := unlessDenied(&h.noChecks, func() ([]*gh.CheckRun, error) { return c.checkRuns(ctx, commit, gh.ListCheckRunsOptions{}) })
+	if err != nil {
+		return nil, err
+	}
+	statuses, err := unlessDenied(&h.noStatuses, func() ([]*gh.RepoStatus, error) { return c.statuses(ctx, commit) })
+	if err != nil {
+		return nil, err
+	}
+	var runs []workflowRun
+	// Workflow runs matter only to disown a failure, or when there is nothing else.
+	if len(checks) == 0 || slices.ContainsFunc(checks, func(check *gh.CheckRun) bool { return isFailure(check.GetConclusion()) }) {
+		if runs, err = unlessDenied(&h.noRuns, func() ([]workflowRun, error) { return c.workflowRuns(ctx, commit) }); err != nil {
+			return nil, err
+		}
+	}
+
+	var jobs []Job
+	add := func(name, url, conclusion string) {
+		if (conclusion == "success" || isFailure(conclusion)) && !strings.HasPrefix(strings.ToLower(name), "repair-verify") {
+			jobs = append(jobs, Job{Name: name, URL: url, Failed: isFailure(conclusion)})
+		}
+	}
+	for _, check := range checks {
+		if h.isCICheck(check, runs) {
+			add(check.GetName(), check.GetHTMLURL(), check.GetConclusion())
+		}
+	}
+	for _, status := range statuses {
+		add(status.GetContext(), status.GetTargetURL(), status.GetState())
+	}
+	for _, run := range runs {
+		if len(checks) == 0 && h.isCIRun(run) {
+			add(run.GetName(), run.GetHTMLURL(), run.GetConclusion())
+		}
+	}
+	return jobs, nil
+}
+
+func isFailure(conclusion string) bool {
+	return conclusion == "failure" || conclusion == "timed_out" || conclusion == "error"
+}
+
+func (h *History) isCICheck(check *gh.CheckRun, runs []workflowRun) bool {
+	for _, run := range runs {
+		if run.GetCheckSuiteID() != 0 && run.GetCheckSuiteID() == check.GetCheckSuite().GetID() {
+			return h.isCIRun(run)
+		}
+	}
+	// Without the workflow run, only the job's name tells. A matrix adds " (values)".
+	name, _, _ := strings.Cut(check.GetName(), " (")
+	return name != h.own.Job
+}
+
+func (h *History) isCIRun(run workflowRun) bool {
+	path, _, _ := strings.Cut(run.Path, "@")
+	if path != "" && h.own.Path != "" {
+		if path == h.own.Path {
+			return false
+		}
+	} else if run.GetName() == h.own.Name {
+		return false
+	}
+	// These run the default branch's workflow and test no commit, but are listed under one.
+	return !slices.Contains([]string{"workflow_run", "pull_request_target", "issue_comment", "issues", "dynamic"}, run.GetEvent())
+}
+
+func unlessDenied[T any](denied *bool, list func() ([]T, error)) ([]T, error) {
+	if *denied {
+		return nil, nil
+	}
+	items, err := list()
+	if *denied = errors.Is(err, ErrDenied); *denied {
+		return nil, nil
+	}
+	return items, err
+}
+
+func (c *Client) statuses(ctx context.Context, commit string) ([]*gh.RepoStatus, error) {
+	return readAll(ctx, c, func(page gh.ListOptions) ([]*gh.RepoStatus, *gh.Response, error) {
+		combined, response, err := c.api.Repositories.GetCombinedStatus(ctx, c.owner, c.name, commit, &page)
+		if combined == nil {
+			return nil, response, err
+		}
+		return combined.Statuses, response, err
+	})
+}
+
+func (c *Client) workflowRuns(ctx context.Context, commit string) ([]workflowRun, error) {
+	return readAll(ctx, c, func(page gh.ListOptions) ([]workflowRun, *gh.Response, error) {
+		path := fmt.Sprintf("repos/%s/%s/actions/runs?head_sha=%s&per_page=%d&page=%d", c.owner, c.name, commit, page.PerPage, max(page.Page, 1))
+		request, err := c.api.NewRequest("GET", path, nil)
+		if err != nil {
+			return nil, nil, err
+		}
+		var listing struct {
+			Runs []workflowRun `json:"workflow_runs"`
+		}
+		response, err := c.api.Do(ctx, request, &listing)
+		return listing.Runs, response, err
+	})
+}
