@@ -1,0 +1,137 @@
+package testside
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/repair-verify/repair-verify/internal/lexer"
+	"github.com/repair-verify/repair-verify/internal/results"
+)
+
+// titledCall is a call such as it("title", ...) or describe.each(rows)("title %s", ...).
+type titledCall struct {
+	whole, title tokens
+	pieces       []string // the title's fixed text, around its placeholders
+	parent       *titledCall
+}
+
+var (
+	testFunction = oneOf(`[xf]?(it|test|describe|specify|context|suite)`)
+	placeholder  = regexp.MustCompile(`%[psdifjoO#$]|\$[\w.#]+`)
+)
+
+func (x *Index) scriptBody(name string, test results.Test) Definition {
+	if _, ok := x.calls[name]; !ok {
+		x.calls[name] = titledCalls(x.lex(name))
+	}
+	var best []*titledCall
+	bestScore := 0
+	for _, call := range x.calls[name] {
+		if score := call.score(test.Name); score > bestScore {
+			best, bestScore = []*titledCall{call}, score
+		} else if score == bestScore && score > 0 {
+			best = append(best, call)
+		}
+	}
+	if len(best) == 0 {
+		return Definition{}
+	}
+	call := best[min(max(test.Occurrence, 0), len(best)-1)]
+	return x.define(name, call.whole, call.title)
+}
+
+// score says how much of a full name is explained by this title and those around it.
+func (c *titledCall) score(name string) int {
+	score := 0
+	for call := c; call != nil; call = call.parent {
+		rest, ok := call.cutFrom(name)
+		if !ok && call == c {
+			return 0
+		} else if ok {
+			score += 2*len(strings.Join(call.pieces, "")) + 1
+			name = strings.TrimRight(rest, " >›/:")
+		}
+	}
+	if name == "" {
+		score++
+	}
+	return score
+}
+
+// cutFrom removes the title from the end of name.
+func (c *titledCall) cutFrom(name string) (string, bool) {
+	last := len(c.pieces) - 1
+	name, ok := strings.CutSuffix(name, c.pieces[last])
+	for i := last - 1; i >= 0 && ok; i-- {
+		at := strings.LastIndex(name, c.pieces[i])
+		name, ok = name[:max(at, 0)], at >= 0
+	}
+	return name, ok && (last > 0 || name == "" || strings.ContainsAny(name[len(name)-1:], " >/:"))
+}
+
+func titledCalls(file *lexer.File) []*titledCall {
+	var calls, open []*titledCall
+	for i, token := range file.Tokens {
+		for len(open) > 0 && open[len(open)-1].whole.to <= i {
+			open = open[:len(open)-1]
+		}
+		if token.Kind != lexer.Word || len(open) >= maxNesting || !testFunction.MatchString(token.Text) {
+			continue
+		}
+		if call := readTitledCall(file, i); call != nil {
+			if len(open) > 0 {
+				call.parent = open[len(open)-1]
+			}
+			calls, open = append(calls, call), append(open, call)
+		}
+	}
+	return calls
+}
+
+// readTitledCall follows a chain of modifiers and tables to the last list of arguments.
+func readTitledCall(file *lexer.File, start int) *titledCall {
+	arguments, isTable := -1, false
+	for i, steps := start+1, 0; steps < 1000; steps++ {
+		switch token := file.At(i); {
+		case token.Text == "." && (arguments < 0 || !file.Has(i+1, "timeout") && !file.Has(i+1, "then")):
+			isTable = isTable || file.Has(i+1, "each") || file.Has(i+1, "for")
+			i += 2
+			continue
+		case token.Text == "(":
+			arguments = i
+			fallthrough
+		case isTable && arguments < 0 && (token.Kind == lexer.String || token.Text == "{"):
+			i = file.Next(i)
+			continue
+		}
+		break
+	}
+	if arguments < 0 {
+		return nil
+	}
+	call := &titledCall{whole: tokens{start, file.Next(arguments)}, title: tokens{arguments + 1, arguments + 1}}
+	for call.title.to < call.whole.to-1 && !file.Has(call.title.to, ",") {
+		call.title.to = file.Next(call.title.to)
+	}
+	// Without a second argument this is pattern.test(text), or a test that is yet to be written.
+	if file.Has(start-1, ".") && !file.Has(call.title.to, ",") || call.title.from == call.title.to {
+		return nil
+	}
+	call.pieces = titlePieces(file, call.title, isTable)
+	return call
+}
+
+func titlePieces(file *lexer.File, title tokens, isTable bool) []string {
+	var text strings.Builder
+	for i := title.from; i < title.to; i = file.Next(i) {
+		switch {
+		case file.At(i).Kind == lexer.String && isTable:
+			text.WriteString(placeholder.ReplaceAllString(file.Value(i), "\x00"))
+		case file.At(i).Kind == lexer.String:
+			text.WriteString(file.Value(i))
+		case !file.Has(i, "+"):
+			text.WriteByte(0)
+		}
+	}
+	return strings.Split(strings.TrimSpace(text.String()), "\x00")
+}

@@ -1,0 +1,34 @@
+// Package testside tells a repository's source from its test side: tests,
+// helpers, fixtures, snapshots, the configuration of runners, package managers
+// and linters, and the parts of manifests and source files that serve tests. It
+// gives one commit's source another's test side, and finds a test's definition.
+// It may import config, gitwork, lexer and results.
+package testside
+
+import (
+	"path"
+	"slices"
+
+	"github.com/repair-verify/repair-verify/internal/config"
+)
+
+// Rules adds what is known of one repository to the conventions.
+type Rules struct {
+	Extra  []string // globs of further test-side files
+	Loaded []string // files that a run loaded as tests
+}
+
+// Is reports whether a file is wholly test-side, as far as its name tells.
+func (r Rules) Is(name string) bool { return r.IsTest(name) || isConfiguration(name) }
+
+// IsTest reports whether a file is a test, helper, fixture or snapshot, and not configuration.
+func (r Rules) IsTest(name string) bool { return r.namedAsTest(name) || r.loaded(name) }
+
+func (r Rules) namedAsTest(name string) bool {
+	return config.Match(r.Extra, name) || isConventionalTest(name) && !isConfiguration(name)
+}
+
+// loaded leaves out what cargo and go name as suites: source files, manifests and folders.
+func (r Rules) loaded(name string) bool {
+	return !slices.Contains([]string{".rs", ".go", ".toml"}, path.Ext(name)) && slices.Contains(r.Loaded, name)
+}
