@@ -1,0 +1,150 @@
+package githubtest
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// Check is a check run.
+type Check struct {
+	ID         int64  `json:"-"`
+	Suite      int64  `json:"-"`
+	App        string `json:"-"`
+	Name       string `json:"name"`
+	Commit     string `json:"head_sha"`
+	ExternalID string `json:"external_id"`
+	Status     string `json:"status"`
+	Conclusion string `json:"conclusion"`
+	Output     Output `json:"output"`
+}
+
+// Output is what a check run shows.
+type Output struct {
+	Title       string       `json:"title"`
+	Summary     string       `json:"summary"`
+	Text        string       `json:"text"`
+	Annotations []Annotation `json:"annotations,omitempty"`
+}
+
+// Annotation marks a line.
+type Annotation struct {
+	Path    string `json:"path"`
+	Line    int    `json:"start_line"`
+	Level   string `json:"annotation_level"`
+	Title   string `json:"title"`
+	Message string `json:"message"`
+}
+
+// Status is a commit status, as CI outside Actions sets them.
+type Status struct{ Commit, Context, State string }
+
+// Run is a workflow run, whose jobs are the check runs of the same Suite.
+type Run struct {
+	Suite                                 int64
+	Commit, Name, Path, Event, Conclusion string
+}
+
+func (c Check) json() object {
+	c.Output.Annotations = nil
+	return object{
+		"id": c.ID, "name": c.Name, "head_sha": c.Commit, "external_id": c.ExternalID, "output": c.Output,
+		"status": cmp.Or(c.Status, "completed"), "conclusion": c.Conclusion,
+		"app": object{"slug": cmp.Or(c.App, "github-actions")}, "check_suite": object{"id": c.Suite},
+		"html_url": fmt.Sprintf("https://github.invalid/%s/runs/%d", Repository, c.ID),
+	}
+}
+
+func (c Check) flaw() string {
+	conclusions := []string{"success", "failure", "neutral", "cancelled", "skipped", "timed_out", "action_required"}
+	switch output := c.Output; {
+	case c.Name == "" || output.Title == "" || output.Summary == "":
+		return "name, title and summary are required"
+	case (c.Status == "completed") != slices.Contains(conclusions, c.Conclusion):
+		return "a completed check run, and no other, has a conclusion"
+	case len(output.Summary) > 65535 || len(output.Text) > 65535:
+		return "summary and text hold at most 65535 bytes"
+	case len(output.Annotations) > 50:
+		return "a request holds at most 50 annotations"
+	}
+	for _, a := range c.Output.Annotations {
+		if a.Path == "" || a.Line < 1 || a.Message == "" || len(a.Message) > 64<<10 || len(a.Title) > 255 ||
+			!slices.Contains([]string{"failure", "warning", "notice"}, a.Level) {
+			return "an annotation is invalid"
+		}
+	}
+	return ""
+}
+
+func (s *Server) writeCheck(_ http.Header, r *http.Request) (int, any) {
+	app, isApp := strings.CutSuffix(s.state.Login, "[bot]")
+	if !isApp {
+		return http.StatusForbidden, problem("You must authenticate via a GitHub App.")
+	}
+	check := Check{ID: s.nextID(), App: app}
+	index := slices.IndexFunc(s.state.Checks, func(c Check) bool { return hasID(r, "id", c.ID) && c.App == app })
+	if index >= 0 {
+		check = s.state.Checks[index]
+	} else if r.Method == http.MethodPatch {
+		return notFound()
+	}
+	earlier := check.Output.Annotations
+	check.Output.Annotations = nil
+	if err := json.NewDecoder(r.Body).Decode(&check); err != nil {
+		return invalid("%v", err)
+	}
+	if flaw := check.flaw(); flaw != "" {
+		return invalid("%s", flaw)
+	}
+	check.Output.Annotations = slices.Concat(earlier, check.Output.Annotations)
+	if index >= 0 {
+		s.state.Checks[index] = check
+		return http.StatusOK, check.json()
+	}
+	if s.resolve(check.Commit) != check.Commit {
+		return invalid("No commit found for SHA: %s", check.Commit)
+	}
+	s.state.Checks = append(s.state.Checks, check)
+	return http.StatusCreated, check.json()
+}
+
+func (s *Server) listChecks(header http.Header, r *http.Request) (int, any) {
+	var items []object
+	query, listed := r.URL.Query(), map[string]bool{}
+	for _, check := range slices.Backward(s.state.Checks) {
+		key := fmt.Sprint(check.Suite, check.Name)
+		if check.Commit == r.PathValue("commit") && cmp.Or(query.Get("check_name"), check.Name) == check.Name &&
+			(!listed[key] || query.Get("filter") == "all") {
+			listed[key] = true
+			items = append(items, check.json())
+		}
+	}
+	return http.StatusOK, object{"total_count": len(items), "check_runs": page(header, r, items)}
+}
+
+func (s *Server) listStatuses(header http.Header, r *http.Request) (int, any) {
+	var items []object
+	for _, status := range s.state.Statuses {
+		if status.Commit == r.PathValue("commit") {
+			items = append(items, object{"context": status.Context, "state": status.State, "target_url": "https://ci.invalid/" + status.Commit})
+		}
+	}
+	return http.StatusOK, object{"total_count": len(items), "statuses": page(header, r, items)}
+}
+
+func (s *Server) listRuns(header http.Header, r *http.Request) (int, any) {
+	var items []object
+	for _, run := range s.state.Runs {
+		if run.Commit == r.URL.Query().Get("head_sha") {
+			items = append(items, object{
+				"id": run.Suite, "check_suite_id": run.Suite, "head_sha": run.Commit, "name": run.Name, "path": run.Path,
+				"event": run.Event, "status": "completed", "conclusion": run.Conclusion,
+				"html_url": fmt.Sprintf("https://github.invalid/%s/actions/runs/%d", Repository, run.Suite),
+			})
+		}
+	}
+	return http.StatusOK, object{"total_count": len(items), "workflow_runs": page(header, r, items)}
+}
