@@ -35,8 +35,8 @@ func (v *Volume) Export(ctx context.Context, image string, w io.Writer) error {
 }
 
 // Digest describes v by its files' metadata, and changes with every write to it.
-func (v *Volume) Digest(ctx context.Context, image string, user User) (string, error) {
-	spec := Spec{Name: "check", Image: image, Limits: choreLimits, Service: &Service{User: user}}
+func (v *Volume) Digest(ctx context.Context, image string) (string, error) {
+	spec := Spec{Name: "check", Image: image, Limits: choreLimits, Service: &Service{User: v.Owner}}
 	box, err := v.engine.start(ctx, spec, func(_ context.Context, b *Box) (layout, error) {
 		return layout{mounts: []mount.Mount{mountOf(v.Name, volumeDir, true, b.engine.labels())}}, nil
 	})

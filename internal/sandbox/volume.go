@@ -18,6 +18,7 @@ type Volume struct {
 	Name    string
 	Labels  map[string]string
 	Created time.Time
+	Owner   User // whose files it holds; Nobody unless the caller says otherwise
 
 	engine  *Engine
 	path    string   // in the engine's own file system
@@ -52,7 +53,7 @@ func (e *Engine) createVolume(ctx context.Context, name string, labels map[strin
 
 func (e *Engine) volume(v *volume.Volume) *Volume {
 	created, _ := time.Parse(time.RFC3339, v.CreatedAt)
-	return &Volume{Name: v.Name, Labels: v.Labels, Created: created, engine: e, path: v.Mountpoint}
+	return &Volume{Name: v.Name, Labels: v.Labels, Created: created, Owner: Nobody, engine: e, path: v.Mountpoint}
 }
 
 // FindVolume returns nil if the engine has no volume of that name.

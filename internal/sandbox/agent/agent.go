@@ -122,8 +122,9 @@ func (s *server) setup(setup Setup) (err error) {
 			return fmt.Errorf("a volume has lost its content: %w", err)
 		}
 	}
+	links := map[uint64]string{}
 	for _, folder := range setup.Copies {
-		if err := copyTree(folder.From, folder.To); err != nil {
+		if err := copyTree(folder.From, folder.To, links); err != nil {
 			return err
 		}
 	}

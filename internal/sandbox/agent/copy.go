@@ -12,7 +12,7 @@ import (
 )
 
 // copyTree copies a folder or a file with its modes, times and hard links. A missing source is no error.
-func copyTree(from, to string) error {
+func copyTree(from, to string, links map[uint64]string) error {
 	parent, err := openWithoutLinks(path.Dir(from))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -27,7 +27,7 @@ func copyTree(from, to string) error {
 	if err := os.MkdirAll(path.Dir(to), 0o755); err != nil {
 		return err
 	}
-	c := copier{to: to, links: map[uint64]string{}}
+	c := copier{to: to, links: links}
 	w := walker{visit: c.copy, leave: c.stamp, unreadable: func(e entry) error {
 		return fmt.Errorf("cannot read %q", from+e.path)
 	}}

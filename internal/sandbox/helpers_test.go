@@ -1,0 +1,83 @@
+package sandbox_test
+
+import (
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/repair-verify/repair-verify/internal/imagetest"
+	"github.com/repair-verify/repair-verify/internal/sandbox"
+	"github.com/repair-verify/repair-verify/internal/sandboxtest"
+)
+
+// shellImage uses an engine of its own, which no fault reaches.
+func shellImage(t testing.TB) string {
+	t.Helper()
+	return imagetest.Local(t, sandboxtest.Engine(t), "", false)
+}
+
+// start fills in the image and the limits that spec leaves out.
+func start(t testing.TB, engine *sandbox.Engine, spec sandbox.Spec) *sandbox.Box {
+	t.Helper()
+	if spec.Image == "" {
+		spec.Image = shellImage(t)
+	}
+	if spec.Limits == (sandbox.Limits{}) {
+		spec.Limits = sandboxtest.Limits()
+	}
+	box, err := engine.Start(t.Context(), spec)
+	must(t, err)
+	return box
+}
+
+func newBox(t testing.TB) *sandbox.Box {
+	t.Helper()
+	return start(t, sandboxtest.Engine(t), sandbox.Spec{})
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func run(t testing.TB, box *sandbox.Box, command sandbox.Command) (sandbox.Exit, string) {
+	t.Helper()
+	var output strings.Builder
+	command.Stdout, command.Stderr = &output, &output
+	exit, err := box.Exec(t.Context(), command)
+	must(t, err)
+	return exit, strings.TrimSpace(output.String())
+}
+
+func bash(script string) sandbox.Command { return sandbox.Command{Args: []string{"bash", "-c", script}} }
+
+// sh runs a script that must succeed, and returns its output.
+func sh(t testing.TB, box *sandbox.Box, script string) string {
+	t.Helper()
+	exit, output := run(t, box, bash("set -e; "+script))
+	if !exit.OK() {
+		t.Fatalf("%s: %+v: %s", script, exit, output)
+	}
+	return output
+}
+
+func expect(t testing.TB, box *sandbox.Box, script, want string) {
+	t.Helper()
+	if got := sh(t, box, script); got != want {
+		t.Errorf("%s: got %q, want %q", script, got, want)
+	}
+}
+
+func read(t testing.TB, box *sandbox.Box, request sandbox.ReadRequest) (files map[string]string, refused []string) {
+	t.Helper()
+	files = map[string]string{}
+	refused, err := box.Read(t.Context(), request, func(name string, r io.Reader) error {
+		content, err := io.ReadAll(r)
+		files[name] = string(content)
+		return err
+	})
+	must(t, err)
+	return files, refused
+}

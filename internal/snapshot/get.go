@@ -1,0 +1,149 @@
+package snapshot
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"time"
+
+	"github.com/repair-verify/repair-verify/internal/sandbox"
+)
+
+// Snapshot is a finished volume. Use it only as a sandbox's From.
+type Snapshot struct {
+	Volume  *sandbox.Volume
+	ID      string // differs between builds, even of one key
+	Meta    []byte // what its build returned
+	Cached  bool
+	Took    time.Duration // how long its build took, now or back then
+	Rebuilt string        // why an earlier version could not be used as it was, or ""
+}
+
+// Build fills an empty volume. Sandboxes that it leaves writing to it are closed.
+type Build = func(ctx context.Context, into *sandbox.Volume) (meta []byte, err error)
+
+// slot lets one Get of a key work at a time, and remembers its answer.
+type slot struct {
+	turn     chan struct{}
+	snapshot *Snapshot
+}
+
+// request is one Get.
+type request struct {
+	Key
+	fingerprint fingerprint
+	hash, image string
+	build       Build
+}
+
+// Get returns the snapshot for key and image, and builds it if need be: one
+// build per key at a time, across processes. A failed build stores nothing, and
+// its error is returned as it is. The snapshot is safe from eviction until Close.
+func (s *Store) Get(ctx context.Context, key Key, image string, build Build) (*Snapshot, error) {
+	if s.engine == nil {
+		return nil, errors.New("snapshots need a container engine")
+	}
+	r := request{Key: key, fingerprint: key.fingerprint(image), image: image, build: build}
+	r.hash = r.fingerprint.hash()
+	slot := s.slot(r.hash)
+	select {
+	case slot.turn <- struct{}{}:
+		defer func() { <-slot.turn }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if known := slot.snapshot; known != nil {
+		// A retry after a fault must not be handed a volume that the fault took away.
+		if volume, err := s.engine.FindVolume(ctx, known.Volume.Name); err != nil {
+			return nil, err
+		} else if volume != nil && volume.Labels[keyLabel] == known.Volume.Labels[keyLabel] {
+			again := *known
+			again.Cached, again.Rebuilt = true, ""
+			return &again, nil
+		}
+	}
+	snapshot, err := s.obtain(ctx, r)
+	slot.snapshot = snapshot
+	return snapshot, err
+}
+
+func (s *Store) slot(hash string) *slot {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.slots[hash] == nil {
+		s.slots[hash] = &slot{turn: make(chan struct{}, 1)}
+	}
+	return s.slots[hash]
+}
+
+func (s *Store) obtain(ctx context.Context, r request) (*Snapshot, error) {
+	if s.identity == "" {
+		return s.buildUncached(ctx, r, nil)
+	}
+	inUse, err := s.lock(ctx, useLock(r.hash), shared)
+	if err != nil {
+		return s.buildUncached(ctx, r, err)
+	}
+	s.mutex.Lock()
+	s.held = append(s.held, inUse)
+	s.mutex.Unlock()
+
+	// The common case takes no exclusive lock, so that warm runs never queue.
+	if snapshot, _, err := s.reuse(ctx, r, false); snapshot != nil || err != nil {
+		return snapshot, err
+	}
+	writing, err := s.lock(ctx, writeLock(r.hash), exclusive)
+	if err != nil {
+		return s.buildUncached(ctx, r, err)
+	}
+	snapshot, why, err := s.reuse(ctx, r, true)
+	if snapshot == nil && err == nil {
+		if snapshot, err = s.rebuild(ctx, r); err == nil {
+			snapshot.Rebuilt = cmp.Or(why, s.whatChanged(r))
+			s.saving.Go(func() {
+				defer writing.release()
+				s.save(r, snapshot)
+			})
+			return snapshot, nil
+		}
+	}
+	writing.release()
+	return snapshot, err
+}
+
+func (s *Store) rebuild(ctx context.Context, r request) (*Snapshot, error) {
+	_, _ = removeIfThere(s.path(r.hash, entrySuffix)), removeIfThere(s.path(r.hash, archiveSuffix)) // save reports a folder that cannot be written
+	volume, err := s.engine.NewLastingVolume(ctx, s.labels(r.hash))
+	if err != nil {
+		return nil, err
+	}
+	return fill(ctx, volume, r.build)
+}
+
+func (s *Store) buildUncached(ctx context.Context, r request, cause error) (*Snapshot, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if cause != nil {
+		s.warn("the %s snapshot was not saved: %v", r.Kind, cause)
+	}
+	volume, err := s.engine.NewVolume(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return fill(ctx, volume, r.build)
+}
+
+// fill leaves a failed build's volume to the engine's Close.
+func fill(ctx context.Context, volume *sandbox.Volume, build Build) (*Snapshot, error) {
+	began := time.Now()
+	meta, err := build(ctx, volume)
+	if err == nil {
+		err = volume.Seal(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Snapshot{Volume: volume, ID: hashOf(rand.Text()), Meta: meta, Took: time.Since(began)}, nil
+}
