@@ -27,6 +27,7 @@ type File struct {
 // Job is one job of a workflow, or the steps of a composite action.
 type Job struct {
 	ID       string
+	Uses     string // the reusable workflow that it calls
 	RunsOn   string
 	Image    string // of its `container`
 	Matrix   map[string][]string
@@ -106,6 +107,7 @@ func Parse(name string, data []byte) File {
 	for id, node := range top.Get("jobs").Pairs() {
 		job := Job{
 			ID:     id,
+			Uses:   node.Get("uses").Text(),
 			RunsOn: strings.Join(texts(node.Get("runs-on")), " "),
 			Image:  cmp.Or(node.Get("container").Text(), node.Get("container", "image").Text()),
 			Matrix: parseMatrix(node.Get("strategy", "matrix")),
