@@ -32,7 +32,7 @@ func overrideInstall(req Request, project *Project) {
 		}
 		recipe := &Recipe{
 			Hosts: usual.Hosts, Routes: usual.Routes, Outage: usual.Outage, Env: usual.Env, Path: usual.Path,
-			RunsCode: true, MaxAge: unpinnedAge,
+			Carry: usual.Carry, RunsCode: true, MaxAge: unpinnedAge,
 		}
 		all := inputs{}
 		if err := (tree{req.Files}).walk(".", nil, func(name string) { all[name] = nil }); err != nil {
