@@ -58,6 +58,9 @@ func (b *Box) Env() map[string]string {
 	return env
 }
 
+// Fail ends the sandbox, so that its calls return cause: for when something it relies on is lost.
+func (b *Box) Fail(cause error) { b.end(cause) }
+
 // Close ends the sandbox and returns at once. The Engine's Close awaits the
 // removal, tries it again if it failed, and reports what is left.
 func (b *Box) Close() error {

@@ -69,6 +69,12 @@ func (b *Box) Signal(ctx context.Context, signal syscall.Signal) error {
 	return err
 }
 
+// Port is the lowest TCP port that this box's own processes listen on, or 0.
+func (b *Box) Port(ctx context.Context) (int, error) {
+	result, err := b.ask(ctx, agent.Request{Port: true})
+	return int(result.Port), err
+}
+
 func (b *Box) exec(ctx context.Context, command Command, window *agent.Window, feed func(*agent.Wire)) (Exit, error) {
 	if len(command.Args) == 0 {
 		return Exit{}, errors.New("the command is empty")

@@ -51,7 +51,9 @@ func run(t testing.TB, box *sandbox.Box, command sandbox.Command) (sandbox.Exit,
 	return exit, strings.TrimSpace(output.String())
 }
 
-func bash(script string) sandbox.Command { return sandbox.Command{Args: []string{"bash", "-c", script}} }
+func bash(script string) sandbox.Command {
+	return sandbox.Command{Args: []string{"bash", "-c", script}}
+}
 
 // sh runs a script that must succeed, and returns its output.
 func sh(t testing.TB, box *sandbox.Box, script string) string {

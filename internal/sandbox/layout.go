@@ -94,7 +94,7 @@ func (l *layout) addService(ctx context.Context, b *Box) (err error) {
 		seeded = own
 	}
 	// A mount's root takes its owner from these folders, so they must exist before it does.
-	if err := own.Import(ctx, b.spec.Image, folders(service.User, names...)); err != nil {
+	if err := own.Import(ctx, b.spec.Image, folders(service.User, 0o700, names...)); err != nil {
 		return err
 	}
 	l.mounts = append(l.mounts, mountOf(own.Name, volumeDir, false, b.engine.labels()))
@@ -125,9 +125,12 @@ func (b *Box) driverMount(target string, readOnly bool, kind, device, options st
 
 // writable lists the folders on the engine's disk that a container can write to.
 func writable(spec Spec, image ImageConfig) []string {
-	dirs := []string{volumeDir}
+	dirs, covered := []string{volumeDir}, []string{volumeDir, "/tmp"}
+	if service := spec.Service; service != nil {
+		covered = slices.Concat(covered, service.Scratch, []string{service.Data})
+	}
 	for _, dir := range image.Volumes {
-		if dir = path.Clean(dir); dir != "/tmp" && spec.Service == nil && !slices.Contains(dirs, dir) {
+		if dir = path.Clean(dir); !slices.Contains(covered, dir) {
 			dirs = append(dirs, dir)
 		}
 	}

@@ -18,6 +18,7 @@ const (
 
 // Log is a file that keeps the start and the end of an output, 20 MiB in all.
 // It is safe for concurrent use. Writing never fails: Close reports a full disk.
+// The zero Log has no file, and keeps only what Tail returns.
 type Log struct {
 	mutex      sync.Mutex
 	file       *os.File

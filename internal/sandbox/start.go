@@ -75,7 +75,7 @@ func (b *Box) launch(ctx context.Context, plan planner) error {
 	var group errgroup.Group
 	group.Go(func() error { return b.attach(ctx) })
 	if layout.empty {
-		group.Go(func() error { return e.copyIn(ctx, b.name, folders(Nobody, "work", "home")) })
+		group.Go(func() error { return e.copyIn(ctx, b.name, folders(Nobody, 0o755, "work", "home")) })
 	}
 	if err := group.Wait(); err != nil {
 		return err

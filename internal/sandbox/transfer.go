@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"time"
 
 	"github.com/docker/docker/api/types/container"
@@ -30,7 +31,7 @@ func (v *Volume) Import(ctx context.Context, image string, write func(io.Writer)
 // Export writes v as a tar that Import takes.
 func (v *Volume) Export(ctx context.Context, image string, w io.Writer) error {
 	return v.engine.withIdleContainer(ctx, image, v, func(name string) error {
-		return v.engine.copyOut(ctx, name, volumeDir+"/.", w)
+		return v.engine.copyOut(ctx, name, w)
 	})
 }
 
@@ -48,23 +49,42 @@ func (v *Volume) Digest(ctx context.Context, image string) (string, error) {
 	return result.Digest, err
 }
 
-// ImageFile returns the start of a regular file in an image, or nil if there is none.
-func (e *Engine) ImageFile(ctx context.Context, image, path string, most int64) (content []byte, err error) {
-	err = e.withIdleContainer(ctx, image, nil, func(name string) error {
-		return e.call(ctx, fmt.Sprintf("read %q in image %q", path, image), func(ctx context.Context) error {
-			stream, _, err := e.client.CopyFromContainer(ctx, name, path)
+// ReadImage calls each for the entries at and under paths in an image, with
+// absolute names. A path that is missing gives none, and one that is a link gives only itself.
+func (e *Engine) ReadImage(ctx context.Context, image string, paths []string, each func(*tar.Header, io.Reader) error) error {
+	return e.withIdleContainer(ctx, image, nil, func(name string) error {
+		for _, top := range paths {
+			err := e.transfer(ctx, fmt.Sprintf("read %q in image %q", top, image), func(ctx context.Context, moved func()) error {
+				stream, _, err := e.client.CopyFromContainer(ctx, name, top)
+				if err != nil {
+					return unlessGone(err)
+				}
+				defer stream.Close()
+				return readTar(io.TeeReader(stream, progressWriter{io.Discard, moved}), path.Dir(top), each)
+			})
 			if err != nil {
-				return unlessGone(err)
+				return err
 			}
-			defer stream.Close()
-			archive := tar.NewReader(stream)
-			if _, err = archive.Next(); err == nil {
-				content, err = io.ReadAll(io.LimitReader(archive, most))
-			}
-			return err
-		})
+		}
+		return nil
 	})
-	return content, err
+}
+
+func readTar(stream io.Reader, dir string, each func(*tar.Header, io.Reader) error) error {
+	for archive := tar.NewReader(stream); ; {
+		header, err := archive.Next()
+		if err == io.EOF {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if header.Name = path.Join(dir, header.Name); header.Typeflag == tar.TypeLink {
+			header.Linkname = path.Join(dir, header.Linkname)
+		}
+		if err := each(header, archive); err != nil {
+			return err
+		}
+	}
 }
 
 // withIdleContainer lends a container that never starts: the engine copies only to and from containers.
@@ -135,9 +155,9 @@ func (e *Engine) copyIn(ctx context.Context, name string, write func(io.Writer) 
 	})
 }
 
-func (e *Engine) copyOut(ctx context.Context, name, path string, w io.Writer) error {
+func (e *Engine) copyOut(ctx context.Context, name string, w io.Writer) error {
 	return e.transfer(ctx, "copy files from the engine", func(ctx context.Context, moved func()) error {
-		stream, _, err := e.client.CopyFromContainer(ctx, name, path)
+		stream, _, err := e.client.CopyFromContainer(ctx, name, volumeDir+"/.")
 		if err != nil {
 			return err
 		}
@@ -157,11 +177,11 @@ func buffered(w io.Writer, write func(io.Writer) error) error {
 }
 
 // folders writes a tar of empty folders that belong to user.
-func folders(user User, names ...string) func(io.Writer) error {
+func folders(user User, mode int64, names ...string) func(io.Writer) error {
 	return func(w io.Writer) error {
 		archive := tar.NewWriter(w)
 		for _, name := range names {
-			header := tar.Header{Typeflag: tar.TypeDir, Name: name + "/", Mode: 0o755, Uid: user.UID, Gid: user.GID, ModTime: time.Now()}
+			header := tar.Header{Typeflag: tar.TypeDir, Name: name + "/", Mode: mode, Uid: user.UID, Gid: user.GID, ModTime: time.Now()}
 			if err := archive.WriteHeader(&header); err != nil {
 				return err
 			}

@@ -107,6 +107,8 @@ func (s *server) handle(wire *Wire, request Request) (result Result, err error) 
 		err = errors.Join(err, rest)
 	case request.Digest != "":
 		result.Digest, err = digest(request.Digest)
+	case request.Port:
+		result.Port = ownPort()
 	case request.Signal != 0:
 		s.processes.signalDaemons(unix.Signal(request.Signal))
 	case request.Detach && s.relay != nil:

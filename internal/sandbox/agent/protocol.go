@@ -25,6 +25,7 @@ type Request struct {
 	Signal  int    // for the running daemons
 	Changed bool
 	Detach  bool
+	Port    bool
 }
 
 // Setup is the first request.
@@ -73,6 +74,7 @@ type Result struct {
 	Limit    string
 	Duration time.Duration
 	Digest   string
+	Port     uint16
 }
 
 // The limits that a Result names, by their policy keys.
