@@ -160,21 +160,23 @@ func (a *Account) RetriedBy(later *Account) {
 	}
 }
 
-// DropEchoes drops the tests that one of the others has under the same name
-// and status: a runner that we follow may write a report file as well.
-func (a *Account) DropEchoes(others []*Account) {
+// WithoutEchoes leaves out each report whose tests the followed runners have all
+// given already: a runner may write a report file as well.
+func WithoutEchoes(reports, followed []*Account) []*Account {
+	// Reporters join the parts of a name in their own ways, but end it alike.
 	seed := maphash.MakeSeed()
+	key := func(e entry) uint64 { return maphash.String(seed, lastWord(e.name)) }
 	seen := map[uint64]bool{}
-	key := func(name string, status uint8) uint64 { return maphash.String(seed, lastWord(name)) + uint64(status) }
-	for _, other := range others {
-		for _, e := range other.entries {
-			seen[key(e.name, e.status)] = true
+	for _, account := range followed {
+		for _, e := range account.entries {
+			seen[key(e)] = true
 		}
 	}
-	// Reporters spell names their own way, so a report is an echo as a whole or not at all.
-	if !slices.ContainsFunc(a.entries, func(e entry) bool { return !seen[key(e.name, e.status)] }) {
-		a.entries, a.failures = nil, 0
-	}
+	return slices.DeleteFunc(reports, func(report *Account) bool {
+		failsAlone := report.failures > 0 && !slices.ContainsFunc(followed, func(a *Account) bool { return !a.Clean() })
+		return len(report.entries) > 0 && len(report.cutShort) == 0 && !failsAlone &&
+			!slices.ContainsFunc(report.entries, func(e entry) bool { return !seen[key(e)] })
+	})
 }
 
 func lastWord(name string) string {

@@ -1,0 +1,23 @@
+// Vitest is all ES modules, so our reporter goes in by the command line.
+"use strict";
+const path = require("path");
+const shared = require("./session.cjs");
+const { SHARED, plan, entry } = shared;
+
+const args = process.argv.slice(2);
+const runsTests = !["list", "bench", "init", "complete"].includes(args[0]) && !args.some((arg) => /^--merge-?reports/i.test(arg));
+
+if (/\/vitest\/(vitest\.mjs|dist\/cli(-wrapper)?\.m?js)$/.test(entry) && runsTests && !args.some((arg) => arg.endsWith("/vitest-reporter.mjs"))) {
+  const namesReporter = args.some((arg) => /^--reporter(=|$)/.test(arg));
+  process[SHARED] = { shared, namesReporter };
+  const ours = [...(namesReporter ? [] : ["--reporter=default"]), `--reporter=${__dirname}/vitest-reporter.mjs`];
+  let theirs = args;
+  if (plan.files) {
+    ours.unshift(...plan.files.map((file) => path.relative(process.cwd(), file)));
+    theirs = args.filter((arg) => !/^--(coverage$|coverage\.enabled|shard=)/.test(arg));
+  }
+  const at = ["run", "watch", "dev", "related"].includes(theirs[0]) ? 1 : 0;
+  const end = theirs.includes("--") ? theirs.indexOf("--") : theirs.length;
+  const files = ours.filter((arg) => !arg.startsWith("--reporter="));
+  process.argv.splice(2, args.length, ...theirs.slice(0, at), ...files, ...theirs.slice(at, end), ...ours.slice(files.length), ...theirs.slice(end));
+}

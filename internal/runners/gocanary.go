@@ -1,0 +1,163 @@
+package runners
+
+import (
+	"errors"
+	"fmt"
+	"go/ast"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// goFailures gives, for each way that testing.T fails a test, its arguments. A and B stand for two different strings.
+var goFailures = map[string]string{
+	"Errorf": `"%s: %s", A, B`, "Fatalf": `"%s: %s", A, B`, "Error": "A", "Fatal": "A", "Fail": "", "FailNow": "",
+}
+
+// testifyFailures gives arguments that fail each of testify's common assertions. E stands for an error.
+var testifyFailures = map[string]string{
+	"Equal": "A, B", "EqualValues": "A, B", "Exactly": "A, B", "NotEqual": "A, A", "Contains": "A, B", "NotContains": "A, A",
+	"True": "A == B", "False": "A != B", "Nil": "A", "NotNil": "nil", "Empty": "A", "NotEmpty": "nil", "Zero": "A", "NotZero": "0",
+	"Len": "A, 0", "NoError": "E", "Error": "nil", "EqualError": "E, B", "ErrorIs": "E, E", "ErrorContains": "E, B",
+	"ElementsMatch": "[]string{A}, []string{B}", "Regexp": "A, B", "JSONEq": "`1`, `2`", "InDelta": "1, 9, 0.5",
+	"Greater": "A, A", "Less": "A, A", "Panics": "func() {}", "NotPanics": "func() { panic(A) }",
+}
+
+// goAssertion is a call that fails a test. from is the import path, or "" for a method of testing.T.
+type goAssertion struct{ from, name string }
+
+func goCanary(site canarySite) (canaryEdit, error) {
+	tests := readGoTests(site.files, site.suite)
+	functions := tests.functions()
+	var roots []goFunction
+	for _, name := range testNames(site.tests) {
+		top, _, _ := strings.Cut(name, "/")
+		roots = append(roots, functions[top]...)
+	}
+	if len(roots) == 0 { // generated tests, or none
+		roots = functions["TestMain"]
+	}
+	home := goFile{}
+	switch others := readGoFiles(site.files, site.suite, ".go", 0); {
+	case len(roots) > 0:
+		home = roots[0].goFile
+	case len(others) > 0:
+		home = others[0]
+	default:
+		return canaryEdit{}, errors.New("its source is not in the repository")
+	}
+	if site.plain {
+		for alias, importPath := range home.imports() {
+			if importPath == "testing" && strings.HasSuffix(home.path, "_test.go") && !site.silent {
+				name := goTestName()
+				text := fmt.Sprintf("\nfunc %s(t *%sT) { t.Fail() }\n", name, strings.TrimPrefix(alias+".", ".."))
+				return canaryEdit{path: home.path, text: text, tests: []canaryTest{{name, "t.Fail"}}}, nil
+			}
+		}
+	}
+	edit := canaryEdit{path: path.Join(site.suite, randomWord()+"_test.go"), create: true}
+	if site.silent {
+		return goStartCanary(edit, home), nil
+	}
+	assertions := goAssertions(roots, functions)
+	if site.plain || len(assertions) == 0 {
+		assertions = []goAssertion{{name: "Fail"}}
+	}
+	// Files of several builds may define the same test; then no constraint is the safe one.
+	constraints := home.constraints()
+	if site.plain || len(roots) > 0 && len(functions[roots[0].Name.Name]) > 1 {
+		constraints = ""
+	}
+	writeGoCanaries(&edit, constraints+"\npackage "+home.syntax.Name.Name+"\n\n", assertions)
+	return edit, nil
+}
+
+func writeGoCanaries(edit *canaryEdit, header string, assertions []goAssertion) {
+	// Random names for the imports cannot clash with the package's own declarations.
+	aliases := map[string]string{}
+	alias := func(importPath string) string {
+		if aliases[importPath] == "" {
+			aliases[importPath] = randomWord()
+		}
+		return aliases[importPath]
+	}
+	var body strings.Builder
+	for _, a := range assertions {
+		call, shown := "t."+a.name+"("+fillIn(goFailures[a.name])+")", "t."+a.name
+		if a.from != "" {
+			arguments := testifyFailures[a.name]
+			if strings.Contains(arguments, "E") {
+				arguments = strings.ReplaceAll(arguments, "E", alias("errors")+".New(A)")
+			}
+			call, shown = alias(a.from)+"."+a.name+"(t, "+fillIn(arguments)+")", path.Base(a.from)+"."+a.name
+		}
+		name := goTestName()
+		fmt.Fprintf(&body, "\nfunc %s(t *%s.T) {\n\t%s\n}\n", name, alias("testing"), call)
+		edit.tests = append(edit.tests, canaryTest{name, shown})
+	}
+	for _, importPath := range slices.Sorted(maps.Keys(aliases)) {
+		header += "import " + aliases[importPath] + " " + strconv.Quote(importPath) + "\n"
+	}
+	edit.text = header + body.String()
+}
+
+// goStartCanary serves a package whose TestMain runs no test. No test can fail there, so
+// the canary shows only that the source lets the test binary start: it reports a failure
+// from an init function of the external test package, which runs after all of the source's.
+func goStartCanary(edit canaryEdit, home goFile) canaryEdit {
+	name, osAlias := goTestName(), randomWord()
+	report := fmt.Sprintf("\x16=== RUN   %s\n\x16--- FAIL: %[1]s (0.00s)\n\x16FAIL\n", name)
+	edit.text = fmt.Sprintf("package %s_test\n\nimport %s \"os\"\n\nfunc init() {\n\t%[2]s.Stdout.WriteString(%q)\n\t%[2]s.Exit(1)\n}\n",
+		strings.TrimSuffix(home.syntax.Name.Name, "_test"), osAlias, report)
+	edit.tests = []canaryTest{{name, "init"}}
+	return edit
+}
+
+// goAssertions lists the distinct assertions of the roots and of the test helpers that they name.
+func goAssertions(roots []goFunction, functions map[string][]goFunction) []goAssertion {
+	var found []goAssertion
+	followed := map[string]bool{}
+	for queue := slices.Clone(roots); len(queue) > 0; queue = queue[1:] {
+		imports := queue[0].imports()
+		ast.Inspect(queue[0].Body, func(node ast.Node) bool {
+			switch node := node.(type) {
+			case *ast.Ident:
+				if !followed[node.Name] {
+					followed[node.Name] = true
+					queue = append(queue, functions[node.Name]...)
+				}
+			case *ast.CallExpr:
+				if a, ok := goAssertionOf(node, imports); ok && !slices.Contains(found, a) && len(found) < maxCanariesPerSuite {
+					found = append(found, a)
+				}
+			}
+			return true
+		})
+	}
+	return found
+}
+
+func goAssertionOf(call *ast.CallExpr, imports map[string]string) (goAssertion, bool) {
+	selector, ok := call.Fun.(*ast.SelectorExpr)
+	if !ok {
+		return goAssertion{}, false
+	}
+	receiver, ok := selector.X.(*ast.Ident)
+	if !ok {
+		return goAssertion{}, false
+	}
+	name, from := selector.Sel.Name, imports[receiver.Name]
+	if strings.HasSuffix(from, "/testify/assert") || strings.HasSuffix(from, "/testify/require") {
+		name = strings.TrimSuffix(name, "f")
+		return goAssertion{from, name}, testifyFailures[name] != ""
+	}
+	_, fails := goFailures[name]
+	return goAssertion{name: name}, fails && from == "" && (name != "Error" || len(call.Args) > 0)
+}
+
+func goTestName() string {
+	word := randomWord()
+	return "Test" + strings.ToUpper(word[:1]) + word[1:]
+}

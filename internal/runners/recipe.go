@@ -1,0 +1,82 @@
+package runners
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/repair-verify/repair-verify/internal/sandbox"
+)
+
+// Recipe records how a command started its runners. It comes from code that
+// nobody has reviewed, so it is only ever carried out in a sandbox.
+type Recipe struct {
+	Invocations []Invocation `json:"invocations,omitempty"`
+	// Environments holds each distinct set of changes to the command's
+	// environment: NAME=value, or NAME alone for one that was removed.
+	Environments [][]string `json:"environments,omitempty"`
+}
+
+// Invocation is the start of one runner process.
+type Invocation struct {
+	Runner string   `json:"runner"`
+	Args   []string `json:"args"`
+	// Dir is absolute, in the box.
+	Dir string `json:"dir"`
+	// Environment is an index into the Recipe's Environments.
+	Environment int `json:"environment"`
+	// Suites are those that it loaded.
+	Suites []string `json:"suites,omitempty"`
+}
+
+// key names the processes that a canary is placed for, as the hooks spell it.
+func (call Invocation) key() string { return call.Runner + " " + call.Dir }
+
+// parseStart reads a hook's start record: the runner, its folder, the number of
+// arguments, the arguments and the environment, each ended by a zero byte.
+// It returns the environment as changes to base.
+func parseStart(record string, base map[string]string) (call Invocation, changes []string, ok bool) {
+	fields := strings.Split(strings.TrimSuffix(record, "\x00"), "\x00")
+	if len(fields) < 4 {
+		return call, nil, false
+	}
+	count, err := strconv.Atoi(fields[2])
+	if err != nil || count < 1 || count > len(fields)-3 || !strings.HasPrefix(fields[1], "/") {
+		return call, nil, false
+	}
+	call = Invocation{Runner: strings.Clone(fields[0]), Dir: strings.Clone(fields[1])}
+	for _, arg := range fields[3 : 3+count] {
+		call.Args = append(call.Args, strings.Clone(arg))
+	}
+	removed := maps.Clone(base)
+	for _, variable := range fields[3+count:] {
+		name, value, found := strings.Cut(variable, "=")
+		delete(removed, name)
+		if was, had := base[name]; found && name != "" && name != "_" && (!had || was != value) {
+			changes = append(changes, strings.Clone(variable))
+		}
+	}
+	changes = slices.AppendSeq(changes, maps.Keys(removed))
+	slices.Sort(changes)
+	return call, changes, true
+}
+
+// command starts args as the invocation was started. env is the environment that the changes apply to.
+func (r Recipe) command(call Invocation, args []string, env map[string]string) sandbox.Command {
+	command := sandbox.Command{Dir: call.Dir, Env: env}
+	if call.Environment >= 0 && call.Environment < len(r.Environments) {
+		for _, change := range r.Environments[call.Environment] {
+			if name, value, set := strings.Cut(change, "="); set {
+				env[name] = value
+			} else if name != "NODE_OPTIONS" {
+				command.Args = append(command.Args, "-u", name)
+			}
+		}
+	}
+	if len(command.Args) > 0 {
+		command.Args = append([]string{"env"}, command.Args...)
+	}
+	command.Args = append(command.Args, args...)
+	return command
+}

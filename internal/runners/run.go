@@ -1,0 +1,90 @@
+package runners
+
+import (
+	"context"
+	"io"
+	"io/fs"
+	"slices"
+
+	"github.com/repair-verify/repair-verify/internal/results"
+	"github.com/repair-verify/repair-verify/internal/sandbox"
+)
+
+// Job is a test command to run.
+type Job struct {
+	// Command's Stdout and Stderr are replaced by Log.
+	Command sandbox.Command
+	// Files is the tree in the box.
+	Files fs.FS
+	// JUnit holds globs of report files, from the command's folder.
+	JUnit []string
+	Log   io.Writer
+}
+
+// Outcome is what a test command gave.
+type Outcome struct {
+	Exit    sandbox.Exit
+	Results results.Set
+	Recipe  Recipe
+}
+
+// Run runs the job's command in the box and gathers what its runners report.
+func Run(ctx context.Context, box *sandbox.Box, job Job) (Outcome, error) {
+	return execute(ctx, box, job, nil, []sandbox.Command{job.Command})
+}
+
+// execute runs commands in turn under a plan, until one hits a limit. Exit is that of the last to fail.
+func execute(ctx context.Context, box *sandbox.Box, job Job, plan []sandbox.File, commands []sandbox.Command) (Outcome, error) {
+	if err := install(ctx, box, job.Command, plan); err != nil {
+		return Outcome{}, err
+	}
+	oldReports, err := fingerprintReports(ctx, box, job)
+	if err != nil {
+		return Outcome{}, err
+	}
+	var outcome Outcome
+	printed := listenForTAP()
+	defer printed.stop()
+	for _, command := range commands {
+		command = hooked(box, command)
+		command.Stdout, command.Stderr = io.MultiWriter(job.log(), printed), job.log()
+		exit, err := box.Exec(ctx, command)
+		if err != nil {
+			return Outcome{}, err
+		}
+		outcome.Exit.Duration += exit.Duration
+		if !exit.OK() {
+			outcome.Exit.Code, outcome.Exit.Limit = exit.Code, exit.Limit
+		}
+		if exit.Limit != "" {
+			break
+		}
+	}
+	tap := printed.stop()
+
+	g := gatherer{box: box, job: job, collector: results.NewCollector(sandbox.WorkDir)}
+	if err := g.gather(ctx); err != nil {
+		return Outcome{}, err
+	}
+	if outcome.Exit.OK() {
+		g.forgiveRetries()
+	}
+	accounts := g.accounts()
+	reports, err := readReports(ctx, box, job, oldReports, g.collector, accounts)
+	if err != nil {
+		return Outcome{}, err
+	}
+	accounts = append(accounts, reports...)
+	if tap != nil && !slices.ContainsFunc(accounts, func(a *results.Account) bool { return a.Len() > 0 }) {
+		accounts = append(accounts, tap)
+	}
+	outcome.Results, outcome.Recipe = results.Merge(accounts...), g.recipe()
+	return outcome, nil
+}
+
+func (job Job) log() io.Writer {
+	if job.Log == nil {
+		return io.Discard
+	}
+	return job.Log
+}
