@@ -1,122 +1,93 @@
 package gitwork
 
 import (
-	"bufio"
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"strconv"
+	"path"
+	"slices"
 	"strings"
 )
 
-// Diff lists the paths that differ between two commits, in git's order. A
-// submodule counts as one path.
+// Diff lists the paths that differ between two commits, sorted. A submodule
+// counts as one path.
+//
+// It walks the trees itself, because `git diff-tree` gathers its whole answer
+// in memory first, and a few small objects can describe a billion files.
 func (r *Repo) Diff(ctx context.Context, base, head string) ([]Change, error) {
-	from, to, err := r.commitsAt(ctx, base, head)
-	if err != nil {
-		return nil, err
-	}
-	changes, err := r.diffTrees(ctx, from.tree, to.tree)
-	if err == nil || errors.Is(err, ErrUnsafeTree) || errors.Is(err, ErrTooLarge) || !r.remote.partial {
-		return changes, err
-	}
-	for _, tree := range []string{from.tree, to.tree} {
-		if err := r.fill(ctx, tree); err != nil {
+	var d differ
+	var tops [2]entry
+	for i, rev := range []string{base, head} {
+		var err error
+		if d.trees[i], err = r.Tree(ctx, rev); err != nil {
+			return nil, err
+		}
+		if tops[i], err = d.trees[i].top(); err != nil {
 			return nil, err
 		}
 	}
-	return r.diffTrees(ctx, from.tree, to.tree)
-}
-
-func (r *Repo) diffTrees(ctx context.Context, from, to string) ([]Change, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	cmd := r.git(ctx, "diff-tree", "-r", "-t", "-z", "--raw", "--no-renames", "--ignore-submodules=none", from, to)
-	out, err := cmd.StdoutPipe()
-	if err != nil {
+	if err := d.compareFolders(ctx, "", tops); err != nil {
 		return nil, err
 	}
-	if err := cmd.Start(); err != nil {
-		return nil, explain(cmd, err)
-	}
-	// Reading each new folder checks its names, and git's diff is right only
-	// for folders that pass.
-	vet := func(name, id string) error {
-		if _, err := r.readFolder(id); err != nil {
-			return fmt.Errorf("in folder %q: %w", name, err)
-		}
-		return nil
-	}
-	var changes []Change
-	if err = vet(".", to); err == nil {
-		changes, err = parseDiff(out, vet)
-	}
-	if err != nil {
-		cancel()
-		_ = cmd.Wait()
-		return nil, err
-	}
-	if err := cmd.Wait(); err != nil {
-		return nil, explain(cmd, err)
-	}
-	return changes, nil
+	slices.SortFunc(d.changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
+	return d.changes, nil
 }
 
-// parseDiff reads the records ":OLDMODE NEWMODE OLDID NEWID STATUS\0PATH\0".
-func parseDiff(raw io.Reader, newFolder func(name, id string) error) ([]Change, error) {
-	var changes []Change
-	records := bufio.NewReader(raw)
-	for count := 1; ; count++ {
-		header, err := records.ReadString(0)
-		if errors.Is(err, io.EOF) && header == "" {
-			return changes, nil
+// differ compares two trees. Each pair holds the old side, then the new.
+type differ struct {
+	trees   [2]*Tree
+	changes []Change
+	visited int
+}
+
+func (d *differ) compareFolders(ctx context.Context, prefix string, dirs [2]entry) (err error) {
+	var sides [2][]entry
+	for i, dir := range dirs {
+		if dir.mode != folder {
+			continue
 		}
-		name, err := records.ReadString(0)
-		fields := strings.Fields(strings.TrimPrefix(header, ":"))
-		if err != nil || len(fields) != 5 {
-			return nil, fmt.Errorf("git diff-tree wrote the unreadable record %.200q", header)
+		if sides[i], err = d.trees[i].children(dir); err != nil {
+			return fmt.Errorf("in folder %q: %w", path.Clean(prefix), err)
 		}
-		if count > maxChanges {
-			return nil, fmt.Errorf("%w: more than %d files and folders changed; split the change, or choose a nearer --base", ErrTooLarge, maxChanges)
-		}
-		change := Change{Path: strings.TrimSuffix(name, "\x00"), Old: parseMode(fields[0]), New: parseMode(fields[1])}
+	}
+	before, after := sides[0], sides[1]
+	for len(before)+len(after) > 0 {
+		var pair [2]entry
 		switch {
-		case len(change.Path) > maxPathBytes:
-			return nil, pathTooLong(change.Path)
-		case change.New == folder:
-			if err := newFolder(change.Path, fields[3]); err != nil {
-				return nil, err
-			}
-		case change.Old != folder:
-			changes = append(changes, change)
+		case len(after) == 0 || len(before) > 0 && before[0].name < after[0].name:
+			pair[0], before = before[0], before[1:]
+		case len(before) == 0 || after[0].name < before[0].name:
+			pair[1], after = after[0], after[1:]
+		default:
+			pair, before, after = [2]entry{before[0], after[0]}, before[1:], after[1:]
+		}
+		if pair[0] == pair[1] {
+			continue
+		}
+		if err := d.compareEntries(ctx, prefix+max(pair[0].name, pair[1].name), pair); err != nil {
+			return err
 		}
 	}
+	return ctx.Err()
 }
 
-func pathTooLong(name string) error {
-	return fmt.Errorf("%w: the path that starts %.80q is longer than %d bytes", ErrUnsafeTree, name, maxPathBytes)
-}
-
-// parseMode reads an octal mode as git does, and gives Absent for no known type.
-func parseMode(octal string) Mode {
-	bits, err := strconv.ParseUint(octal, 8, 32)
-	switch kind := bits & 0o170000; {
-	case err != nil:
-		return Absent
-	case kind == 0o040000:
-		return folder
-	case kind == 0o120000:
-		return Symlink
-	case kind == 0o160000:
-		return Submodule
-	case kind == 0o100000 && bits&0o100 != 0:
-		return Executable
-	case kind == 0o100000:
-		return File
+func (d *differ) compareEntries(ctx context.Context, name string, pair [2]entry) error {
+	if d.visited++; d.visited > maxChanges {
+		return fmt.Errorf("%w: more than %d files and folders changed; split the change, or choose a nearer --base", ErrTooLarge, maxChanges)
 	}
-	return Absent
+	if len(name) > maxPathBytes {
+		return pathTooLong(name)
+	}
+	leaf := func(e entry) Mode {
+		if e.mode == folder {
+			return Absent
+		}
+		return e.mode
+	}
+	if change := (Change{name, leaf(pair[0]), leaf(pair[1])}); change.Old != Absent || change.New != Absent {
+		d.changes = append(d.changes, change)
+	}
+	if pair[0].mode == folder || pair[1].mode == folder {
+		return d.compareFolders(ctx, name+"/", pair)
+	}
+	return nil
 }
-
-// gitModes are the modes as trees and the index store them.
-var gitModes = map[Mode]uint32{File: 0o100644, Executable: 0o100755, Symlink: 0o120000, Submodule: 0o160000, folder: 0o40000}

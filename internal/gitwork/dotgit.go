@@ -22,7 +22,7 @@ func (r *Repo) packHistory(tree string) (history, error) {
 	if err != nil {
 		return history{}, err
 	}
-	dir, err := os.MkdirTemp(r.scratch, "pack")
+	dir, err := os.MkdirTemp(r.scratch.dir, "pack")
 	if err != nil {
 		return history{}, err
 	}

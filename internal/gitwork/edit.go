@@ -1,7 +1,6 @@
 package gitwork
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -55,8 +54,8 @@ func (p *patch) add(edit Edit) {
 func (t *Tree) patchFolder(dir entry, p *patch) ([]entry, error) {
 	byName := map[string]entry{}
 	if dir.IsDir() {
-		entries, err := t.children(dir)
-		if err != nil && !errors.Is(err, errNoSubmodule) {
+		entries, err := t.heldChildren(dir)
+		if err != nil {
 			return nil, err
 		}
 		for _, e := range entries {

@@ -110,7 +110,7 @@ func (t *Tree) lackingSubmodule(parent *module, name string, e entry) error {
 // converts them, into scratch files with random names; no filter is configured,
 // so none runs.
 func (t *Tree) convert(m *module, files []exported) error {
-	dir, err := os.MkdirTemp(t.repo.scratch, "convert")
+	dir, err := os.MkdirTemp(t.repo.scratch.dir, "convert")
 	if err != nil {
 		return err
 	}

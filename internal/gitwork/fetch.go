@@ -16,6 +16,9 @@ import (
 // depths are the steps in which a shallow history grows. Git reads the last as "all".
 var depths = []int{32, 256, 4096, math.MaxInt32}
 
+// withoutBlobs makes a fetch bring no file that was not asked for by its hash.
+const withoutBlobs = "--filter=blob:none"
+
 // fetch runs `git fetch` into the private repository. The wanted hashes go on
 // stdin; a refspec goes in args. The caller holds r.fetching.
 func (r *Repo) fetch(ctx context.Context, wanted []string, args ...string) error {
@@ -42,7 +45,7 @@ func (r *Repo) fetchTip(ctx context.Context, name string) (ref string, err error
 // remember gives a commit a ref, so that a fetch leaves out what it holds and
 // keeps its place in the shallow file.
 func (r *Repo) remember(commit string) error {
-	file, err := os.CreateTemp(r.scratch, "ref")
+	file, err := os.CreateTemp(r.scratch.dir, "ref")
 	if err != nil {
 		return err
 	}
@@ -115,7 +118,7 @@ func (r *Repo) fill(ctx context.Context, tree string) error {
 		if !r.remote.partial || slices.Equal(missing, previous) {
 			return fmt.Errorf("%w %s; run `git fsck`, or clone again", errMissing, missing[0])
 		}
-		if err := r.fetch(ctx, missing, "--filter=blob:none", remoteName); err != nil {
+		if err := r.fetch(ctx, missing, withoutBlobs, remoteName); err != nil {
 			return fmt.Errorf("%w %s, since it is a partial clone: %w", errMissing, missing[0], err)
 		}
 		previous = missing

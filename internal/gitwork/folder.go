@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -46,14 +47,15 @@ func (r *Repo) readFolder(id string) ([]entry, error) {
 // parseFolder reads the records "MODE NAME\0HASH", and refuses any that a
 // checkout and a diff could read differently.
 func parseFolder(data string, hashBytes int) ([]entry, error) {
-	var entries []entry
+	entries := make([]entry, 0, len(data)/(hashBytes+16))
 	for data != "" {
 		header, rest, _ := strings.Cut(data, "\x00")
 		mode, name, _ := strings.Cut(header, " ")
-		if len(rest) < hashBytes || parseMode(mode) == Absent {
+		kind := parseMode(mode)
+		if len(rest) < hashBytes || kind == Absent {
 			return nil, fmt.Errorf("%w: entry %.200q is malformed", ErrUnsafeTree, header)
 		}
-		e := entry{name, rest[:hashBytes], parseMode(mode)}
+		e := entry{name, rest[:hashBytes], kind}
 		if err := checkName(name); err != nil {
 			return nil, err
 		}
@@ -116,3 +118,30 @@ func isDotGit(name string) bool {
 	name = strings.TrimRight(name, ". ")
 	return strings.EqualFold(name, ".git") || strings.EqualFold(name, "git~1")
 }
+
+func pathTooLong(name string) error {
+	return fmt.Errorf("%w: the path that starts %.80q is longer than %d bytes", ErrUnsafeTree, name, maxPathBytes)
+}
+
+// parseMode reads an octal mode as git does, and gives Absent for no known type.
+func parseMode(octal string) Mode {
+	bits, err := strconv.ParseUint(octal, 8, 32)
+	switch kind := bits & 0o170000; {
+	case err != nil:
+		return Absent
+	case kind == 0o040000:
+		return folder
+	case kind == 0o120000:
+		return Symlink
+	case kind == 0o160000:
+		return Submodule
+	case kind == 0o100000 && bits&0o100 != 0:
+		return Executable
+	case kind == 0o100000:
+		return File
+	}
+	return Absent
+}
+
+// gitModes are the modes as trees and the index store them.
+var gitModes = map[Mode]uint32{File: 0o100644, Executable: 0o100755, Symlink: 0o120000, Submodule: 0o160000, folder: 0o40000}

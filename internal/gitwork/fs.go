@@ -110,8 +110,8 @@ func (t *Tree) list(dir entry) ([]fs.DirEntry, error) {
 	if !dir.IsDir() {
 		return nil, syscall.ENOTDIR
 	}
-	entries, err := t.children(dir)
-	if err != nil && !errors.Is(err, errNoSubmodule) {
+	entries, err := t.heldChildren(dir)
+	if err != nil {
 		return nil, err
 	}
 	listed := make([]fs.DirEntry, len(entries))

@@ -59,9 +59,9 @@ var inert = settings{
 // none of the caller's GIT_ variables.
 func (r *Repo) command(ctx context.Context, gitDir string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir = r.scratch
+	cmd.Dir = r.scratch.dir
 	cmd.Env = slices.Concat(baseEnviron(gitDir), inert.environ(), []string{
-		"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "HOME=" + r.scratch, "XDG_CONFIG_HOME=" + r.scratch,
+		"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "HOME=" + r.scratch.dir, "XDG_CONFIG_HOME=" + r.scratch.dir,
 		"GIT_ALLOW_PROTOCOL=none", "GIT_NO_LAZY_FETCH=1",
 	})
 	// Its own session has no terminal to prompt on, and can be ended whole.

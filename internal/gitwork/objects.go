@@ -164,7 +164,7 @@ func (r *Repo) store(kind string, data []byte) (string, error) {
 	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, os.ErrExist) {
 		return "", err
 	}
-	file, err := os.CreateTemp(r.scratch, "object")
+	file, err := os.CreateTemp(r.scratch.dir, "object")
 	if err != nil {
 		return "", err
 	}

@@ -80,7 +80,7 @@ func (m *remote) preferHTTP(server string) {
 		return
 	}
 	if address, err := url.Parse(m.url); err == nil && address.Host != "" {
-		if address.Scheme == "ssh" && address.Hostname() == base.Hostname() {
+		if address.Scheme == "ssh" && address.Hostname() == base.Hostname() || address.Scheme == base.Scheme && address.Host == base.Host && base.Path == "/" {
 			m.url = server + strings.TrimPrefix(address.Path, "/")
 		}
 	} else if parts := scpAddress.FindStringSubmatch(m.url); parts != nil && parts[1] == base.Hostname() {
@@ -144,8 +144,8 @@ func (r *Repo) online(ctx context.Context, input string, args ...string) (string
 			setting{"remote." + remoteName + ".promisor", "true"},
 			setting{"remote." + remoteName + ".partialCloneFilter", "blob:none"})
 	}
-	if input != "" {
-		// Having a commit does not mean that we have its parents or its files.
+	if slices.Contains(args, withoutBlobs) {
+		// Having a commit does not mean that we have its files.
 		config = append(config, setting{"fetch.negotiationAlgorithm", "noop"})
 	}
 	cmd := r.git(ctx, args...)

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -28,8 +27,8 @@ type Repo struct {
 	sha256   bool
 	opened   time.Time
 
-	scratch string // removed by Close
-	private string // our bare repository, inside scratch
+	scratch scratch // removed by Close
+	private string  // our bare repository, inside scratch
 
 	ctx      context.Context // for the calls of fs.FS, which carry none
 	cancel   context.CancelFunc
@@ -50,7 +49,7 @@ func Open(ctx context.Context, dir string, options Options) (*Repo, error) {
 	if r.scratch, err = makeScratch(); err != nil {
 		return nil, fmt.Errorf("making a private repository: %w", err)
 	}
-	r.private = filepath.Join(r.scratch, "repo.git")
+	r.private = filepath.Join(r.scratch.dir, privateName)
 	r.ctx, r.cancel = context.WithCancel(ctx)
 	r.objects.repo = r
 	if err := r.setUp(ctx, options); err != nil {
@@ -128,19 +127,5 @@ func (r *Repo) Root() string { return r.checkout.root }
 func (r *Repo) Close() error {
 	r.cancel()
 	r.objects.close()
-	// A killed git can still be finishing a write.
-	err := os.RemoveAll(r.scratch)
-	for try := 0; err != nil && try < 10; try++ {
-		time.Sleep(50 * time.Millisecond)
-		err = os.RemoveAll(r.scratch)
-	}
-	return err
-}
-
-func makeScratch() (string, error) {
-	dir, err := os.MkdirTemp("", "repair-verify-git-"+strconv.Itoa(os.Getuid())+"-")
-	if err != nil {
-		return "", err
-	}
-	return filepath.Abs(dir)
+	return r.scratch.remove()
 }

@@ -88,6 +88,15 @@ func (t *Tree) children(dir entry) ([]entry, error) {
 	return retried(t, t.repo.readFolder, id)
 }
 
+// heldChildren takes a submodule that the checkout lacks for an empty folder.
+func (t *Tree) heldChildren(dir entry) ([]entry, error) {
+	entries, err := t.children(dir)
+	if errors.Is(err, errNoSubmodule) {
+		return nil, nil
+	}
+	return entries, err
+}
+
 func (t *Tree) blob(file entry) ([]byte, error) {
 	found, err := retried(t, t.repo.objects.read, file.id())
 	if err == nil && found.kind != "blob" {
@@ -160,36 +169,58 @@ func (t *Tree) lookup(name string, followLast bool) (entry, error) {
 // walk visits every entry, parents first. It does not enter a submodule that
 // the checkout lacks.
 func (t *Tree) walk(visit func(name string, e entry) error) error {
-	count := 0
-	var enter func(prefix string, dir entry) error
-	enter = func(prefix string, dir entry) error {
-		entries, err := t.children(dir)
-		if err != nil && !errors.Is(err, errNoSubmodule) {
-			return fmt.Errorf("in folder %q: %w", path.Clean(prefix), err)
-		}
-		if count += len(entries); count > maxEntries {
-			return fmt.Errorf("%w: the commit has more than %d files and folders", ErrTooLarge, maxEntries)
-		}
-		for _, e := range entries {
-			name := prefix + e.name
-			if len(name) > maxPathBytes {
-				return pathTooLong(name)
-			}
-			err := visit(name, e)
-			if err == nil && e.IsDir() {
-				err = enter(name+"/", e)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	}
 	top, err := t.top()
 	if err != nil {
 		return err
 	}
-	return enter("", top)
+	if _, err := t.count("", top, map[string]int{}); err != nil {
+		return err
+	}
+	return t.walkFrom("", top, visit)
+}
+
+func (t *Tree) walkFrom(prefix string, dir entry, visit func(name string, e entry) error) error {
+	entries, err := t.heldChildren(dir)
+	for i := 0; err == nil && i < len(entries); i++ {
+		name := prefix + entries[i].name
+		if len(name) > maxPathBytes {
+			return pathTooLong(name)
+		}
+		if err = visit(name, entries[i]); err == nil && entries[i].IsDir() {
+			err = t.walkFrom(name+"/", entries[i], visit)
+		}
+	}
+	return err
+}
+
+// count refuses a tree with too many entries. It reads each distinct folder
+// once, however often the tree repeats it.
+func (t *Tree) count(prefix string, dir entry, known map[string]int) (int, error) {
+	if total, ok := known[dir.raw]; ok {
+		return total, nil
+	}
+	if len(prefix) > maxPathBytes {
+		return 0, pathTooLong(prefix)
+	}
+	entries, err := t.heldChildren(dir)
+	if err != nil {
+		return 0, fmt.Errorf("in folder %q: %w", path.Clean(prefix), err)
+	}
+	total := len(entries)
+	for _, e := range entries {
+		if e.IsDir() {
+			inner, err := t.count(prefix+e.name+"/", e, known)
+			if err != nil {
+				return 0, err
+			}
+			total += inner
+		}
+		if total > maxEntries {
+			return 0, fmt.Errorf("%w: the commit has more than %d files and folders", ErrTooLarge, maxEntries)
+		}
+	}
+	known[dir.raw] = total
+	return total, nil
 }
 
 // Paths lists every file and link, sorted.

@@ -54,7 +54,7 @@ func (p *proposer) readJob(file string, job workflow.Job) (checks bool) {
 		}
 		c, use := p.readStep(where, job, step)
 		if use == tests {
-			c.Setup, c.Services, tested = strings.Join(setup[c.Dir], "\n"), services, true
+			c.Setup, c.Services, tested = workflow.Step{Run: strings.Join(setup[c.Dir], "\n")}.ForPlainShell(), services, true
 		}
 		if c.Run != "" && (use == prepares || use == builds && !selfBuilding.MatchString(c.Run)) {
 			setup[c.Dir] = append(setup[c.Dir], c.Run)
@@ -98,7 +98,7 @@ func (p *proposer) readStep(where string, job workflow.Job, step workflow.Step) 
 	case !posixShell.MatchString(step.Shell), runnerOnly.MatchString(step.Run), !inside:
 		p.note("Left out %s: it needs the runner's shell, variables or folders.", label)
 	default:
-		c.Run = strings.TrimSpace(step.Run)
+		c.Run = step.ForPlainShell()
 	}
 	if c.Run != "" || use == tests {
 		c.Env = p.literalEnv(where, step.Env)

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"regexp"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -34,4 +35,30 @@ func (s Step) Parts() []Step {
 		split(statement)
 	}
 	return parts
+}
+
+var bashOnly = regexp.MustCompile(`\[\[|&>|\b(source|pushd|popd|shopt|pipefail)\b`)
+
+// ForPlainShell gives a script that `sh -c` runs as GitHub runs the step: it
+// stops at the first failure, and it has bash if it needs it.
+func (s Step) ForPlainShell() string {
+	script := strings.TrimSpace(s.Run)
+	if script == "" || tooNested(script) {
+		return script
+	}
+	file, err := syntax.NewParser(syntax.Variant(syntax.LangPOSIX)).Parse(strings.NewReader(script), "")
+	if err != nil || bashOnly.MatchString(script) || s.Shell == "bash" && strings.Contains(strings.ReplaceAll(script, "||", ""), "|") {
+		flags := "-e"
+		if s.Shell == "bash" {
+			flags = "-eo pipefail"
+		}
+		return "bash " + flags + " -c '" + strings.ReplaceAll(script, "'", `'\''`) + "'"
+	}
+	if len(file.Stmts) == 1 && !strings.HasPrefix(script, "set -e") {
+		switch file.Stmts[0].Cmd.(type) {
+		case *syntax.CallExpr, *syntax.BinaryCmd:
+			return script
+		}
+	}
+	return "set -e\n" + strings.TrimPrefix(script, "set -e\n")
 }
