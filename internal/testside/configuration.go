@@ -13,7 +13,7 @@ var (
 		`(jest|vitest|vite|ava|babel|nyc|c8|karma|playwright|cypress|wdio|web-test-runner)([.-][\w.-]+)?[.-](config|conf|workspace|projects|preset)(\.[\w-]+)*`+settings,
 		`(jest|vitest|vite|ava|babel|nyc|c8|karma|playwright|cypress|wdio|web-test-runner)[.-](config|conf|workspace|projects|preset)(\.[\w-]+)*`+settings,
 		`\.(mocha|babel|nyc|c8|tap|swc|borp)rc(\..+)? mocha\.opts jasmine\.json \.?bunfig\.toml node\.config\.json \.env\.(test|testing|ci)(\..+)?`,
-		`conftest\.py (site|user)customize\.py .+\.pth \.?pytest\.(ini|toml) tox\.(ini|toml) \.coveragerc pytest\.py`,
+		`conftest\.py (site|user)customize\.py .+\.pth \.?pytest\.(ini|toml) tox\.(ini|toml) \.coveragerc`,
 		`nextest\.toml \.?tarpaulin\.toml \.testcoverage\.ya?ml \.rspec junit-platform\.properties testng\.xml phpunit\.xml(\.dist)?`,
 	)
 	managerConfiguration = oneOf(`\.npmrc \.yarnrc(\..+)? \.?pnpmfile\.[cm]?js uv\.toml poetry\.toml pip\.(conf|ini) go\.env`)
