@@ -18,8 +18,9 @@ import (
 )
 
 const (
-	actionsLogin   = "github-actions[bot]"
-	requestTimeout = 15 * time.Second
+	actionsLogin = "github-actions[bot]"
+	// requestTimeout is a little more than GitHub gives a request itself.
+	requestTimeout = 12 * time.Second
 	defaultBackoff = 400 * time.Millisecond
 )
 

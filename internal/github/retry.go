@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"strconv"
 	"time"
 
@@ -63,7 +64,9 @@ func retry[T any](ctx context.Context, c *Client, attempts int, call func() (T, 
 				return value, fmt.Errorf("rate limited for %s: %w", pause.Round(time.Second), err)
 			}
 		case isFault(response):
-			if attempt >= attempts || !sleep(ctx, c.backoff<<(attempt-1)) {
+			// Stalls are slow to find out, so they get one more try at most.
+			stalled := os.IsTimeout(err) && (attempt > 1 || c.down.Load())
+			if stalled || attempt >= attempts || !sleep(ctx, c.backoff<<(attempt-1)) {
 				c.down.Store(ctx.Err() == nil)
 				return value, err
 			}

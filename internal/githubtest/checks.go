@@ -48,13 +48,13 @@ type Run struct {
 	Commit, Name, Path, Event, Conclusion string
 }
 
-func (c Check) json() object {
+func (c Check) json(server string) object {
 	c.Output.Annotations = nil
 	return object{
 		"id": c.ID, "name": c.Name, "head_sha": c.Commit, "external_id": c.ExternalID, "output": c.Output,
 		"status": cmp.Or(c.Status, "completed"), "conclusion": c.Conclusion,
 		"app": object{"slug": cmp.Or(c.App, "github-actions")}, "check_suite": object{"id": c.Suite},
-		"html_url": fmt.Sprintf("https://github.invalid/%s/runs/%d", Repository, c.ID),
+		"html_url": fmt.Sprintf("%s/%s/actions/runs/%d/job/%d", server, Repository, c.Suite, c.ID),
 	}
 }
 
@@ -102,13 +102,13 @@ func (s *Server) writeCheck(_ http.Header, r *http.Request) (int, any) {
 	check.Output.Annotations = slices.Concat(earlier, check.Output.Annotations)
 	if index >= 0 {
 		s.state.Checks[index] = check
-		return http.StatusOK, check.json()
+		return http.StatusOK, check.json(s.URL)
 	}
 	if s.resolve(check.Commit) != check.Commit {
 		return invalid("No commit found for SHA: %s", check.Commit)
 	}
 	s.state.Checks = append(s.state.Checks, check)
-	return http.StatusCreated, check.json()
+	return http.StatusCreated, check.json(s.URL)
 }
 
 func (s *Server) listChecks(header http.Header, r *http.Request) (int, any) {
@@ -119,7 +119,7 @@ func (s *Server) listChecks(header http.Header, r *http.Request) (int, any) {
 		if check.Commit == r.PathValue("commit") && cmp.Or(query.Get("check_name"), check.Name) == check.Name &&
 			(!listed[key] || query.Get("filter") == "all") {
 			listed[key] = true
-			items = append(items, check.json())
+			items = append(items, check.json(s.URL))
 		}
 	}
 	return http.StatusOK, object{"total_count": len(items), "check_runs": page(header, r, items)}
@@ -142,7 +142,7 @@ func (s *Server) listRuns(header http.Header, r *http.Request) (int, any) {
 			items = append(items, object{
 				"id": run.Suite, "check_suite_id": run.Suite, "head_sha": run.Commit, "name": run.Name, "path": run.Path,
 				"event": run.Event, "status": "completed", "conclusion": run.Conclusion,
-				"html_url": fmt.Sprintf("https://github.invalid/%s/actions/runs/%d", Repository, run.Suite),
+				"html_url": fmt.Sprintf("%s/%s/actions/runs/%d", s.URL, Repository, run.Suite),
 			})
 		}
 	}

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/repair-verify/repair-verify/internal/action"
+	"github.com/repair-verify/repair-verify/internal/actions"
+	"github.com/repair-verify/repair-verify/internal/verify"
+)
+
+func newActionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "action",
+		Short: "Run as a step of a GitHub workflow",
+		Long: `Run as a step of a GitHub workflow: find the repair and its red commit from the
+event, verify them, and post the verdict.
+
+It reads the GITHUB_* variables, the event file, and each input of action.yml as
+INPUT_ plus the input's name in upper case with underscores.`,
+		Example: "  INPUT_TOKEN=$GITHUB_TOKEN INPUT_FAIL_ON=failed,rejected repair-verify action",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return runStep(cmd, nil) },
+	}
+}
+
+// runStep runs the Action. The inputs given, by name, win over the environment's.
+func runStep(cmd *cobra.Command, inputs map[string]string) error {
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	env := func(variable string) string {
+		for name, value := range inputs {
+			if actions.InputVariable(name) == variable {
+				return value
+			}
+		}
+		return os.Getenv(variable)
+	}
+	runner := &actions.Runner{Env: env, Log: cmd.OutOrStdout()}
+	if status := action.Run(ctx, action.Options{Runner: runner, Verify: verify.Run}); status != 0 {
+		return exitStatus(status)
+	}
+	return nil
+}

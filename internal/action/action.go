@@ -1,0 +1,160 @@
+// Package action runs repair-verify as a step of a GitHub workflow. From the
+// event it finds the repair and its red commit, has them verified or collects
+// saved reports, and posts the verdict. It may import any package of ours, and
+// only the command imports it.
+package action
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/repair-verify/repair-verify/internal/actions"
+	"github.com/repair-verify/repair-verify/internal/render"
+	"github.com/repair-verify/repair-verify/internal/report"
+	"github.com/repair-verify/repair-verify/internal/usage"
+	"github.com/repair-verify/repair-verify/internal/verify"
+)
+
+const (
+	exitUsage = 2
+	// grace is how long work may go on after a signal. The runner allows 7.5 s.
+	grace = 6 * time.Second
+	// lookupTime bounds each group of API calls that the verdict can do without.
+	lookupTime = 75 * time.Second
+	// postTime bounds posting the check run, and again the comment.
+	postTime = 3 * time.Minute
+)
+
+// Options connects a run to its surroundings.
+type Options struct {
+	Runner *actions.Runner
+	Verify func(context.Context, verify.Options) ([]*report.Report, error)
+	// Backoff is the first pause after an API fault; 0 is the default.
+	Backoff time.Duration
+}
+
+// skip ends a run that has nothing to do, and says why.
+type skip string
+
+func (s skip) Error() string { return string(s) }
+
+// fault is an error that has a code of its own in the report.
+type fault struct {
+	code report.Code
+	error
+}
+
+func faultf(code report.Code, format string, args ...any) error {
+	return fault{code, fmt.Errorf(format, args...)}
+}
+
+// Run does the step's work, says all that there is to say, and returns the exit status.
+func Run(ctx context.Context, options Options) int {
+	j := &job{Options: options}
+	// Posting outlives a signal, so that no check run is left in progress.
+	posting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })()
+
+	var reports []*report.Report
+	err := j.load()
+	if err == nil {
+		err = j.findSubject(ctx)
+	}
+	switch {
+	case err != nil:
+	case j.subject.approve != nil:
+		return j.approve(posting)
+	default:
+		reports, err = j.judge(ctx, posting)
+	}
+
+	if reason, skipped := errors.AsType[skip](err); skipped {
+		return j.finishSkipped(posting, reason)
+	}
+	if err != nil {
+		reports = []*report.Report{j.failure(ctx, err)}
+	}
+	status := j.finish(ctx, posting, reports)
+	if usage.Is(err) && ctx.Err() == nil {
+		return exitUsage
+	}
+	return status
+}
+
+func (j *job) judge(ctx, posting context.Context) ([]*report.Report, error) {
+	commits, err := j.openCommits(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer commits.repo.Close()
+	if j.isOutOfScope(commits.policy.AppliesTo) {
+		return nil, outOfScope
+	}
+	if j.inputs.mode == modePublish {
+		return j.collect(ctx, commits)
+	}
+	j.startCheck(posting)
+	base, choice, err := j.chooseBase(ctx, commits)
+	if err != nil {
+		return nil, err
+	}
+	return j.verify(ctx, posting, verify.Options{
+		Repo: j.inputs.repo, Base: base, Heads: []string{j.subject.head}, Trusted: commits.trusted, BaseChoice: &choice,
+		Token: j.inputs.token, ServerURL: j.serverURL, Overrides: j.inputs.overrides, Check: j.inputs.check,
+		CacheDir: j.inputs.cacheDir, CacheSize: j.inputs.cacheSize, OutputDir: j.outputDir,
+	})
+}
+
+// verify runs the verifier. After a signal it closes the check run while the
+// verifier is still cleaning up, since there is no time to do one after the other.
+func (j *job) verify(ctx, posting context.Context, options verify.Options) ([]*report.Report, error) {
+	if !j.inputs.cache {
+		options.CacheDir = j.outputDir + "-cache"
+		defer os.RemoveAll(options.CacheDir)
+	}
+	defer j.Runner.StopCommands()()
+	options.Progress = render.NewProgress(j.Runner.Log)
+
+	type outcome struct {
+		reports []*report.Report
+		err     error
+	}
+	done := make(chan outcome, 1)
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				done <- outcome{err: fmt.Errorf("the verifier crashed: %v", cause)}
+			}
+		}()
+		reports, err := j.Verify(ctx, options)
+		done <- outcome{reports, err}
+	}()
+	select {
+	case result := <-done:
+		return result.reports, result.err
+	case <-ctx.Done():
+	}
+	j.postCheck(posting, j.newPosting([]*report.Report{j.failure(ctx, ctx.Err())}))
+	select {
+	case <-done:
+	case <-posting.Done():
+	}
+	return nil, ctx.Err()
+}
+
+func (j *job) failure(ctx context.Context, err error) *report.Report {
+	code := report.CodeInternal
+	if known, ok := errors.AsType[fault](err); ok {
+		code = known.code
+	}
+	if ctx.Err() != nil {
+		code, err = report.CodeInterrupted, errors.New("the job was cancelled before it had a verdict")
+	}
+	failure := report.Failure(code, err)
+	failure.Head, failure.Base, failure.OutputDir = j.subject.head, j.subject.base, j.outputDir
+	return failure
+}

@@ -1,0 +1,135 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/repair-verify/repair-verify/internal/actions"
+	"github.com/repair-verify/repair-verify/internal/github"
+	"github.com/repair-verify/repair-verify/internal/render"
+	"github.com/repair-verify/repair-verify/internal/report"
+	"github.com/repair-verify/repair-verify/internal/usage"
+)
+
+// approveCommand is a command with arguments, from someone with write access.
+type approveCommand struct {
+	arguments []string
+	comment   github.Comment
+	access    github.Access
+}
+
+var hashPrefix = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
+
+// hash returns the prefix that the command approves, or "".
+func (c approveCommand) hash() string {
+	if len(c.arguments) < 2 || c.arguments[0] != "approve" {
+		return ""
+	}
+	return hashPrefix.FindString(strings.ToLower(strings.Trim(c.arguments[1], "`")))
+}
+
+// approve accepts the stored needs-review verdict of the pull request's head. It runs no code.
+func (j *job) approve(ctx context.Context) int {
+	ctx, cancel := context.WithTimeout(ctx, postTime)
+	defer cancel()
+	command := *j.subject.approve
+	past, err := j.recall(ctx, *j.subject.pull)
+	if err == nil {
+		err = j.checkApproval(ctx, command, past)
+	}
+	if err != nil {
+		return j.refuse(ctx, command, err)
+	}
+
+	p := &posting{state: past.states[0], reports: past.states[0].Reports}
+	if len(p.reports) == 0 {
+		p.reports = []*report.Report{report.New()}
+		r := p.reports[0]
+		r.Verdict, r.Summary, r.Base, r.Head = p.state.Verdict, p.state.Summary, p.state.Base, p.state.Head
+	}
+	p.accept(command.comment.Author, command.comment.ID)
+	j.check.ID = past.checkID
+	// A comment can be edited, so it must never be enough to turn a check green.
+	checked := !past.commentOnly && j.postCheck(ctx, p)
+	var comment github.Comment
+	if checked || past.checkID == 0 {
+		comment = j.postComment(ctx, p)
+	}
+	if !checked && comment.ID == 0 {
+		j.showWarnings()
+		return j.refuse(ctx, command, errors.New("GitHub did not take the approval; comment again"))
+	}
+	j.record(p)
+	j.recordComment(comment)
+	j.show(p)
+	return 0
+}
+
+// checkApproval returns a usage error if the command may not approve the newest stored verdict.
+func (j *job) checkApproval(ctx context.Context, command approveCommand, past memory) error {
+	hash, head := command.hash(), j.subject.pull.Head
+	switch {
+	case hash == "":
+		return usage.Errorf("the commands are `/repair-verify`, and `/repair-verify approve HASH` with at least 7 digits of the commit's hash")
+	case !strings.HasPrefix(head, hash):
+		return usage.Errorf("`%s` is not the pull request's head, which is `%s`; an approval holds for one commit only", hash, head)
+	case slices.ContainsFunc(past.attempts, func(a render.Attempt) bool { return a.Head != head && strings.HasPrefix(a.Head, hash) }):
+		return usage.Errorf("`%s` also starts the hash of an earlier attempt; give the whole hash", hash)
+	case len(past.states) == 0 || past.states[0].Verdict == "":
+		return usage.Errorf("commit `%s` has no verdict yet; wait for one, or comment `/repair-verify`", short(head))
+	case past.states[0].Verdict != report.NeedsReview:
+		return usage.Errorf("only `needs-review` can be approved, and that is not the verdict on commit `%s`", short(head))
+	}
+	return j.checkApprover(ctx, command, past)
+}
+
+func (j *job) checkApprover(ctx context.Context, command approveCommand, past memory) error {
+	switch {
+	case command.comment.ByBot || command.access < github.Write:
+		return usage.Errorf("only a person with write access can approve")
+	case command.access == github.Admin:
+		return nil
+	}
+	pull := j.subject.pull
+	authors, err := j.api.CommitAuthors(ctx, pull.Number, past.states[0].Base)
+	if err != nil && !errors.Is(err, github.ErrDenied) {
+		return apiFault("list the repair's authors", "", err)
+	}
+	authors = append(authors, pull.Author)
+	for _, s := range past.states {
+		authors = append(authors, s.Pusher)
+	}
+	if slices.ContainsFunc(authors, func(author string) bool { return strings.EqualFold(author, command.comment.Author) }) {
+		return usage.Errorf("a repair's author cannot approve it; ask someone else with write access, or an admin")
+	}
+	return nil
+}
+
+// refuse answers the command, since nobody reads the log of a run that a comment began.
+func (j *job) refuse(ctx context.Context, command approveCommand, cause error) int {
+	j.annotate(actions.Error, "repair-verify", "Nothing was accepted: "+cause.Error())
+	if !usage.Is(cause) {
+		return report.Error.ExitCode()
+	}
+	// Bots get no answer, which could start a loop. The text holds only our own words and hashes.
+	if j.inputs.comment && !command.comment.ByBot {
+		marker := fmt.Sprintf("<!-- reply to %d by %s -->", command.comment.ID, j.checkName())
+		if _, err := j.api.PutComment(ctx, j.subject.pull.Number, 0, marker+"\nNothing was accepted: "+cause.Error()+"."); err != nil {
+			j.annotate(actions.Warning, "repair-verify", apiFault("reply", "pull-requests: write", err).Error())
+		}
+	}
+	return exitUsage
+}
+
+func (p *posting) accept(by string, comment int64) {
+	p.state.ApprovedBy, p.state.ApprovedIn = by, comment
+	for _, r := range p.reports {
+		if r.Verdict == report.NeedsReview {
+			r.Approval = &report.Approval{By: by, Commit: p.state.Head, Codes: p.state.Codes}
+		}
+	}
+}

@@ -1,0 +1,183 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/repair-verify/repair-verify/internal/gate"
+	"github.com/repair-verify/repair-verify/internal/report"
+)
+
+// maxReports is the size of the largest Actions matrix.
+const maxReports = 256
+
+// collect reads saved reports, which may come from anyone. Each one that is
+// missing or cannot be believed becomes an error report.
+func (j *job) collect(ctx context.Context, c *commits) ([]*report.Report, error) {
+	var believed, failures []*report.Report
+	paths, missing := expand(j.inputs.reports)
+	if len(paths) > maxReports {
+		return nil, faultf(report.CodeReportUntrusted, "%d files match, and the most is %d reports; narrow the `reports` input", len(paths), maxReports)
+	}
+	for _, pattern := range missing {
+		failures = append(failures, j.failure(ctx, faultf(report.CodeReportMissing, "no report is at %q; see why the verifying job saved none", pattern)))
+	}
+	for _, path := range paths {
+		r, err := report.Read(path)
+		if err == nil && j.subject.requested && j.checkHead(r) != nil {
+			// The pull request moved on between the jobs, and its new head has a verdict of its own.
+			j.inputs.post = false
+		}
+		if err == nil {
+			err = j.vouch(ctx, c, r)
+		}
+		if err != nil {
+			failures = append(failures, j.failure(ctx, faultf(report.CodeReportUntrusted, "report %q is refused: %w", path, err)))
+			continue
+		}
+		r.Approval, r.Head = nil, j.subject.head
+		believed = append(believed, r)
+	}
+	if lacking := missingChecks(believed); len(lacking) > 0 {
+		failures = append(failures, j.failure(ctx, faultf(report.CodeReportMissing, "no report covers %s, which this change needs", report.Names(lacking))))
+	}
+	if len(believed) > 1 {
+		// Reconcile derives each verdict anew, which must not lift one that is worse than its reasons.
+		report.Reconcile(slices.DeleteFunc(slices.Clone(believed), func(r *report.Report) bool { return report.Decide(r.Reasons) != r.Verdict })...)
+	}
+	return append(failures, believed...), nil
+}
+
+// expand turns paths, globs and folders into files, and returns the patterns that gave none.
+func expand(patterns []string) (paths, missing []string) {
+	for _, pattern := range patterns {
+		var matches []string
+		switch info, err := os.Stat(pattern); {
+		case err != nil:
+			matches, _ = doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+		case info.IsDir():
+			// Deeper down, a folder of outputs holds files that the tests wrote.
+			found, _ := doublestar.Glob(os.DirFS(pattern), "{report.json,*/report.json}", doublestar.WithNoFollow())
+			for _, name := range found {
+				matches = append(matches, pattern+"/"+name)
+			}
+		default:
+			matches = []string{pattern}
+		}
+		if len(matches) == 0 {
+			missing = append(missing, pattern)
+		}
+		paths = append(paths, matches...)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths), missing
+}
+
+func missingChecks(reports []*report.Report) []string {
+	var required []string
+	present := map[string]bool{}
+	for _, r := range reports {
+		if r.Verdict == report.Rejected && len(r.Checks) == 0 {
+			return nil // The gate stops a repair before any check runs.
+		}
+		required = append(required, r.Required...)
+		for _, check := range r.Checks {
+			present[check.Name] = true
+		}
+	}
+	slices.Sort(required)
+	return slices.DeleteFunc(slices.Compact(required), func(name string) bool { return present[name] })
+}
+
+// vouch says why a report cannot be believed, if it cannot.
+func (j *job) vouch(ctx context.Context, c *commits, r *report.Report) error {
+	editable := j.repairCouldWrite(r)
+	if editable && j.subject.pull != nil && j.subject.pull.Fork {
+		return errors.New("it comes from a fork's own workflow run, which could forge it; verify under workflow_run instead")
+	}
+	if err := j.checkHead(r); err != nil {
+		return err
+	}
+	if r.Verdict != report.Verified && r.Verdict != report.NeedsReview {
+		return nil // It can never pass, so forging it gains nothing.
+	}
+	if reasons := report.Decide(r.Reasons); reasons.Severity() > r.Verdict.Severity() {
+		return fmt.Errorf("it says %s, but its reasons give %s", r.Verdict, reasons)
+	}
+	if !fullHash.MatchString(r.Base) {
+		return fmt.Errorf("its base %q is not a commit's hash", short(r.Base))
+	}
+	if _, err := c.repo.Resolve(ctx, r.Base); err != nil {
+		return fmt.Errorf("its base %s is not in this repository", short(r.Base))
+	}
+	return j.regate(ctx, c, r, editable)
+}
+
+func (j *job) checkHead(r *report.Report) error {
+	if r.Head == j.subject.head || (r.Head == "" && r.Verdict == report.Error) {
+		return nil
+	}
+	return fmt.Errorf("it is about commit %q, and the head is %s", short(r.Head), short(j.subject.head))
+}
+
+// repairCouldWrite reports whether the workflow that made r came from the repair's own commit.
+func (j *job) repairCouldWrite(r *report.Report) bool {
+	switch j.eventName {
+	case "pull_request_target", "issue_comment":
+		return false
+	case "workflow_run":
+		return !j.madeInThisRun(r)
+	case "workflow_dispatch":
+		return j.Runner.Env("GITHUB_SHA") == j.subject.head
+	default:
+		return true
+	}
+}
+
+// regate runs the gate again, and refuses a report that is kinder than it.
+func (j *job) regate(ctx context.Context, c *commits, r *report.Report, editable bool) error {
+	since := c.mergeBase
+	if j.subject.base != "" && (!editable || j.subject.pull == nil) {
+		since = j.subject.base
+	}
+	for _, from := range slices.Compact([]string{since, r.Base}) {
+		findings, err := c.gate(ctx, from, j.subject.head)
+		if err != nil {
+			return fmt.Errorf("cannot run the gate again: %w", err)
+		}
+		var paths []string
+		for _, finding := range findings {
+			// A protected path that changed before the red commit is held for review, unless it could have forged the report.
+			if r.Verdict == report.Verified || (!finding.Review && (editable || from == r.Base)) {
+				paths = append(paths, finding.Path)
+			}
+		}
+		if len(paths) > 0 {
+			return fmt.Errorf("it says %s, but the change touches protected paths: %s", r.Verdict, strings.Join(first(paths, 5), ", "))
+		}
+	}
+	return nil
+}
+
+func (c *commits) gate(ctx context.Context, base, head string) ([]gate.Finding, error) {
+	var trees [2]fs.FS
+	for i, commit := range []string{base, head} {
+		tree, err := c.repo.Tree(ctx, commit)
+		if err != nil {
+			return nil, err
+		}
+		trees[i] = tree
+	}
+	changes, err := c.repo.Diff(ctx, base, head)
+	if err != nil {
+		return nil, err
+	}
+	return gate.Check(trees[0], trees[1], changes, c.policy.Protect, c.policy.Allow)
+}

@@ -1,0 +1,119 @@
+package action
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+
+	"github.com/repair-verify/repair-verify/internal/config"
+	"github.com/repair-verify/repair-verify/internal/gitwork"
+	"github.com/repair-verify/repair-verify/internal/report"
+	"github.com/repair-verify/repair-verify/internal/usage"
+)
+
+var fullHash = regexp.MustCompile(`^[0-9a-f]{40}([0-9a-f]{24})?$`)
+
+// commits places the subject in the repository's history.
+type commits struct {
+	repo *gitwork.Repo
+	// mergeBase is where the head left the target branch.
+	mergeBase, trusted string
+	policy             config.Policy
+}
+
+// openCommits pins the subject's revisions, fetching what the checkout lacks as objects only.
+func (j *job) openCommits(ctx context.Context) (*commits, error) {
+	repo, err := gitwork.Open(ctx, j.inputs.repo, gitwork.Options{Token: j.inputs.token, ServerURL: j.serverURL})
+	if usage.Is(err) {
+		return nil, fmt.Errorf("%w; put actions/checkout before this step", err)
+	} else if err != nil {
+		return nil, gitFault(err)
+	}
+	c := &commits{repo: repo}
+	if err := j.pin(ctx, c); err != nil {
+		repo.Close()
+		return nil, gitFault(err)
+	}
+	return c, nil
+}
+
+func (j *job) pin(ctx context.Context, c *commits) error {
+	s := &j.subject
+	trusted := j.inputs.trusted
+	for _, revision := range []*string{&s.head, &s.base, &trusted} {
+		if *revision == "" {
+			continue
+		}
+		hash, err := c.repo.Resolve(ctx, *revision)
+		if err != nil && *revision != j.inputs.head && *revision != j.inputs.base && *revision != j.inputs.trusted {
+			// The event named it, so there is no mistake for the user to cure.
+			return fmt.Errorf("cannot fetch commit %s: %s", *revision, err.Error())
+		} else if err != nil {
+			return err
+		}
+		*revision = hash
+	}
+	target, err := j.findTarget(ctx, c)
+	if err != nil {
+		return err
+	}
+	c.trusted = cmp.Or(trusted, target)
+	tree, err := c.repo.Tree(ctx, c.trusted)
+	if err != nil {
+		return err
+	}
+	c.policy, err = config.Load(tree)
+	return err
+}
+
+// findTarget returns the newest known commit of the target branch that does
+// not already hold the repair, and sets the merge base.
+func (j *job) findTarget(ctx context.Context, c *commits) (string, error) {
+	s := j.subject
+	var candidates []string
+	if s.target != "" {
+		lookup, cancel := context.WithTimeout(ctx, lookupTime)
+		defer cancel()
+		// The payload's base can be far behind the branch.
+		if tip, err := j.api.BranchTip(lookup, s.target); err == nil && fullHash.MatchString(tip) {
+			candidates = append(candidates, tip)
+		} else if s.targetWas == "" {
+			candidates = append(candidates, "origin/"+s.target)
+		}
+	}
+	candidates = append(candidates, s.targetWas)
+	if s.pull == nil {
+		// The repair is on the target branch itself.
+		candidates = append(candidates, s.base, s.before, s.head+"^")
+	}
+	cause := fmt.Errorf("commit %s is already part of %q", short(s.head), s.target)
+	for _, candidate := range candidates {
+		if candidate == "" {
+			continue
+		}
+		target, err := c.repo.Resolve(ctx, candidate)
+		if err == nil {
+			c.mergeBase, err = c.repo.MergeBase(ctx, target, s.head)
+		}
+		if err != nil {
+			cause = err
+		} else if c.mergeBase != s.head {
+			return target, nil
+		}
+	}
+	return "", fmt.Errorf("found no commit of the target branch to compare with: %s", cause.Error())
+}
+
+// isAncestor is true for equal commits too.
+func (c *commits) isAncestor(ctx context.Context, ancestor, commit string) bool {
+	common, err := c.repo.MergeBase(ctx, ancestor, commit)
+	return err == nil && common == ancestor
+}
+
+func gitFault(err error) error {
+	if err == nil || usage.Is(err) {
+		return err
+	}
+	return fault{report.CodeGit, err}
+}

@@ -1,0 +1,173 @@
+package action
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/repair-verify/repair-verify/internal/githubtest"
+	"github.com/repair-verify/repair-verify/internal/report"
+	"github.com/repair-verify/repair-verify/internal/verify"
+)
+
+// The tests in this file use the real verifier, and so a container engine.
+
+// forReal holds the inputs that they share.
+var forReal with
+
+func TestMain(m *testing.M) {
+	cache, err := os.MkdirTemp("", "repair-verify-test-cache-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(cache)
+	forReal = with{"image": "local", "cache-dir": cache}
+	m.Run()
+}
+
+func projectRoot(t *testing.T) string {
+	root, err := filepath.Abs("../..")
+	must(t, err)
+	return root
+}
+
+func TestEachEventEndToEnd(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		event    func(*world) event
+		inputs   with
+		comments int
+	}{
+		"pull_request":        {event: (*world).pullRequest, comments: 1},
+		"pull_request_target": {event: func(w *world) event { return event{"pull_request_target", w.pullRequest().payload} }, comments: 1},
+		"workflow_run":        {event: (*world).workflowRun, comments: 1},
+		"issue_comment":       {event: func(w *world) event { return w.says("reviewer", "/repair-verify") }, comments: 1},
+		"workflow_dispatch":   {event: func(*world) event { return event{"workflow_dispatch", object{}} }, inputs: with{"pull-request": "7"}, comments: 1},
+		"merge_group":         {event: (*world).mergeGroup},
+		"push":                {event: func(w *world) event { return event{"push", object{"before": w.red, "after": w.pull.Head}} }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.verify, w.pull.Fork = verify.Run, "stranger/project"
+			w.savePull()
+			checkout := w.checkOutShallow()
+			const describe = "git status --porcelain --ignored; git for-each-ref; cat .git/config sum.js"
+			before := checkout.Sh(describe)
+
+			s := w.run(c.event(w), forReal, c.inputs).want(0, "verified")
+			r := s.report()
+			equal(t, "base", r.Base, w.red)
+			contains(t, strings.Join(r.Tests.Fixed, "\n"), "adds")
+			contains(t, w.wantCheck(r.Head, "success").Output.Summary, "adds")
+			equal(t, "the head's tree", w.origin.Git("rev-parse", r.Head+"^{tree}"), w.origin.Git("rev-parse", "fix^{tree}"))
+			equal(t, "comments", len(w.verdicts()), c.comments)
+			equal(t, "the checkout", checkout.Sh(describe), before)
+			equal(t, "the token shows", strings.Contains(fmt.Sprint(s.log, s.summary, s.outputs, *r), githubtest.Token), false)
+		})
+	}
+}
+
+func TestSecondAttemptCannotHideTheFirst(t *testing.T) {
+	w := newWorld(t)
+	w.verify = verify.Run
+	w.ci(w.red, "failure")
+	w.ci(w.push(with{".github/workflows/ci.yml": "on: workflow_dispatch\n"}), "failure")
+	w.ci(w.push(with{"notes": "second attempt"}), "success")
+	w.run(w.pullRequest(), forReal).want(3, "rejected")
+}
+
+func TestHeldThenPublishedThenApprovedEndToEnd(t *testing.T) {
+	w := newWorld(t)
+	w.verify = verify.Run
+	w.push(with{"sum.js": "module.exports = (a, b) => a * b;\n", "sum.test.js": strings.Replace(sumTest, "5", "6", 1)})
+	saved := w.run(w.workflowRun(), forReal, with{"post": "false"}).want(4, "needs-review").outputs["report"]
+	w.run(w.workflowRun(), with{"mode": "publish", "reports": saved}).want(4, "needs-review")
+	w.approveAs("reviewer").want(0, "needs-review")
+	w.run(w.workflowRun(), forReal).want(0, "needs-review")
+	w.wantCheck(w.pull.Head, "success")
+}
+
+// TestTheRealAction builds the command from source, once, for both of its parts.
+func TestTheRealAction(t *testing.T) {
+	w := newWorld(t)
+	runUnderAct(w)
+	contains(t, w.onlyComment(), "Repair verified", "adds")
+	w.wantCheck(w.pull.Head, "success")
+
+	w.push(with{"sum.js": "for (;;) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);\n"})
+	interruptWhileTesting(w)
+	w.wantCheck(w.pull.Head, "failure")
+}
+
+func runUnderAct(w *world) {
+	checkout, dir := w.checkOutShallow(), w.TempDir()
+	inputs, err := json.Marshal(forReal)
+	must(w.T, err)
+	workflow := filepath.Join(dir, "verify.yml")
+	must(w.T, os.WriteFile(workflow, fmt.Appendf(nil, `on: pull_request
+jobs:
+  judge:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v7
+      - run: echo "$PATH $(go env GOFLAGS GOTOOLCHAIN CGO_ENABLED)" > before
+      - id: verify
+        uses: repair-verify/repair-verify@main
+        with: %s
+      - run: |
+          echo "$PATH $(go env GOFLAGS GOTOOLCHAIN CGO_ENABLED)" | diff before -
+          test -s "${{ steps.verify.outputs.report }}"
+          echo "The output is ${{ steps.verify.outputs.verdict }}."
+`, inputs), 0o600))
+
+	// act reads its settings and keeps its files under these, so the user's own play no part.
+	goCache, err := exec.Command("go", "env", "GOCACHE", "GOENV").Output()
+	must(w.T, err)
+	goPaths := strings.Split(string(goCache), "\n")
+	act := exec.CommandContext(w.Context(), "act", "pull_request", "--workflows", workflow,
+		"--eventpath", w.environment(w.pullRequest())["GITHUB_EVENT_PATH"],
+		"-P", "ubuntu-latest=-self-hosted", "--action-offline-mode", "--no-cache-server",
+		"--cache-server-addr", "127.0.0.1", "--artifact-server-addr", "127.0.0.1",
+		"--local-repository", "repair-verify/repair-verify@main="+projectRoot(w.T),
+		"--secret", "GITHUB_TOKEN="+githubtest.Token, "--env", "GITHUB_REPOSITORY="+githubtest.Repository,
+		"--env", "GITHUB_API_URL="+w.github.APIURL, "--env", "GITHUB_SERVER_URL="+w.github.URL)
+	act.Dir = checkout.Dir
+	act.Env = environ(with{"ACT_DISABLE_VERSION_CHECK": "1", "XDG_CACHE_HOME": dir, "XDG_CONFIG_HOME": dir, "GOCACHE": goPaths[0], "GOENV": goPaths[1]})
+	out, err := act.CombinedOutput()
+	if err != nil {
+		w.Fatalf("act, which must be on PATH: %v\n%s", err, out)
+	}
+	contains(w.T, string(out), "The output is verified.")
+}
+
+// interruptWhileTesting signals the step's first process, and no other, as the runner does.
+func interruptWhileTesting(w *world) {
+	env := w.environment(w.pullRequest(), forReal)
+	script := exec.CommandContext(w.Context(), "bash", filepath.Join(projectRoot(w.T), "scripts/action/run.sh"))
+	script.Env = environ(env)
+	out, err := script.StdoutPipe()
+	must(w.T, err)
+	must(w.T, script.Start())
+	var log []string
+	var signalled time.Time
+	for lines := bufio.NewScanner(out); lines.Scan(); {
+		log = append(log, lines.Text())
+		if signalled.IsZero() && slices.Contains(strings.Fields(lines.Text()), report.RunRepair) {
+			signalled = time.Now()
+			must(w.T, script.Process.Signal(os.Interrupt))
+		}
+	}
+	_ = script.Wait()
+	s := step{T: w.T, status: script.ProcessState.ExitCode(), log: strings.Join(log, "\n"), outputs: readOutputs(env["GITHUB_OUTPUT"])}
+	equal(w.T, "code", s.want(5, "error").report().Reasons[0].Code, report.CodeInterrupted)
+	if took := time.Since(signalled); took > 7*time.Second {
+		w.Errorf("the step ended %s after the signal", took)
+	}
+}

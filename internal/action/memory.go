@@ -1,0 +1,124 @@
+package action
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/repair-verify/repair-verify/internal/github"
+	"github.com/repair-verify/repair-verify/internal/render"
+	"github.com/repair-verify/repair-verify/internal/report"
+)
+
+// memory is what earlier runs stored about a pull request's head.
+type memory struct {
+	// states has the newest first. A check run with no verdict gives an empty one.
+	states   []state
+	attempts []render.Attempt
+	// checkID is the check run of states[0]; with 0, the states come from the comment.
+	checkID int64
+	// commentOnly is set when the commit is known to have no check run of ours.
+	commentOnly bool
+}
+
+// recall believes our check runs if the commit has any, and else our comment.
+func (j *job) recall(ctx context.Context, pull github.PullRequest) (memory, error) {
+	var past memory
+	checks, err := j.api.OurChecks(ctx, pull.Head, j.checkName())
+	if err != nil && !errors.Is(err, github.ErrDenied) {
+		return past, apiFault("read the check runs", "", err)
+	}
+	past.commentOnly = err == nil && len(checks) == 0
+	comment, err := j.api.FindComment(ctx, pull.Number, j.marker())
+	if err != nil && len(checks) == 0 {
+		return past, apiFault("read the comments", "pull-requests: read", err)
+	}
+	isAboutPull := func(s state) bool { return s.Head == pull.Head && s.PullRequest == pull.Number }
+	inComment, _ := decodeState(comment.Body)
+	past.attempts = inComment.attemptsBefore(pull.Head)
+	if len(checks) == 0 {
+		if isAboutPull(inComment) {
+			past.states = []state{inComment}
+		}
+		return past, nil
+	}
+	past.checkID = checks[0].ID
+	for _, check := range checks {
+		stored, _ := decodeState(check.Text)
+		if !isAboutPull(stored) {
+			stored = state{}
+		}
+		past.states = append(past.states, stored)
+	}
+	return past, nil
+}
+
+// recallApproval accepts a needs-review verdict whose reasons were approved before.
+func (j *job) recallApproval(ctx context.Context, p *posting) {
+	pull := cmp.Or(j.subject.pull, j.subject.queued)
+	if p.state.Verdict != report.NeedsReview || pull == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookupTime)
+	defer cancel()
+	past, err := j.recall(ctx, *pull)
+	if err != nil {
+		return
+	}
+	for _, stored := range past.states {
+		if stored.ApprovedBy != "" && j.covers(stored, p.state) && (past.checkID != 0 || j.isGenuine(ctx, stored, past)) {
+			p.accept(stored.ApprovedBy, stored.ApprovedIn)
+			return
+		}
+	}
+}
+
+// covers reports whether an approved verdict answers for a new one. In a merge
+// queue the commit and its lines differ, so the kinds of reason must do.
+func (j *job) covers(approved, now state) bool {
+	if j.subject.queued == nil {
+		return approved.Head == now.Head && approved.Digest == now.Digest
+	}
+	return !slices.ContainsFunc(now.Codes, func(code report.Code) bool {
+		return code != report.CodeNothingRed && !slices.Contains(approved.Codes, code)
+	})
+}
+
+// isGenuine checks an approval that only the comment records against the command that gave it.
+func (j *job) isGenuine(ctx context.Context, stored state, past memory) bool {
+	if j.subject.pull == nil {
+		return false
+	}
+	comment, err := j.api.Comment(ctx, stored.ApprovedIn)
+	if err != nil || comment.Edited || comment.Author != stored.ApprovedBy {
+		return false
+	}
+	arguments, _ := parseCommand(comment.Body)
+	access, err := j.api.Access(ctx, comment.Author)
+	return err == nil && j.checkApproval(ctx, approveCommand{arguments, comment, access}, past) == nil
+}
+
+// settleInQueue passes a repair that was verified on its own failing pull
+// request: in the merge queue its base is green, so nothing is red to reproduce.
+func (j *job) settleInQueue(ctx context.Context, reports []*report.Report) {
+	pull := j.subject.queued
+	if _, codes := digest(reports); pull == nil || !slices.Equal(codes, []report.Code{report.CodeNothingRed}) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookupTime)
+	defer cancel()
+	if past, err := j.recall(ctx, *pull); err != nil || past.checkID == 0 || past.states[0].Verdict != report.Verified {
+		return
+	}
+	for _, r := range reports {
+		if r.Verdict == report.NeedsReview {
+			r.Reasons = []report.Reason{{Code: report.CodeGreen, Message: fmt.Sprintf("green in the merge queue, and verified on commit %s", short(pull.Head))}}
+			for i := range r.Checks {
+				r.Checks[i].Verdict = report.Verified
+			}
+			r.Conclude()
+		}
+	}
+}

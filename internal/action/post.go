@@ -1,0 +1,180 @@
+package action
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/repair-verify/repair-verify/internal/github"
+	"github.com/repair-verify/repair-verify/internal/render"
+	"github.com/repair-verify/repair-verify/internal/report"
+)
+
+// maxAnnotations keeps a check run to ten requests.
+const maxAnnotations = 500
+
+// posting is a verdict on its way to GitHub.
+type posting struct {
+	// reports has the worst first.
+	reports     []*report.Report
+	annotations []render.Annotation
+	state       state
+}
+
+func (j *job) newPosting(reports []*report.Report) *posting {
+	slices.SortStableFunc(reports, func(a, b *report.Report) int { return cmp.Compare(b.Verdict.Severity(), a.Verdict.Severity()) })
+	worst := reports[0]
+	p := &posting{reports: reports, state: state{
+		Head: j.subject.head, Verdict: worst.Verdict, Summary: render.Truncate(worst.Summary, 200), Pusher: j.subject.pusher,
+	}}
+	if fullHash.MatchString(worst.Base) {
+		p.state.Base = worst.Base
+	}
+	if j.subject.pull != nil {
+		p.state.PullRequest = j.subject.pull.Number
+	}
+	if worst.Verdict == report.NeedsReview {
+		p.state.Digest, p.state.Codes = digest(reports)
+		p.state.Reports = reports
+	}
+	seen := map[render.Annotation]bool{}
+	for _, r := range reports {
+		for _, annotation := range render.Annotations(r) {
+			if !seen[annotation] && len(p.annotations) < maxAnnotations {
+				seen[annotation] = true
+				p.annotations = append(p.annotations, annotation)
+			}
+		}
+	}
+	return p
+}
+
+func (p *posting) conclusion() github.Conclusion {
+	switch {
+	case p.state.passes():
+		return github.Success
+	case p.state.Verdict == report.NeedsReview:
+		return github.ActionRequired
+	default:
+		return github.Failure
+	}
+}
+
+func (s state) passes() bool {
+	return s.Verdict == report.Verified || (s.Verdict == report.NeedsReview && s.ApprovedBy != "")
+}
+
+func (j *job) markdown(p *posting, maxBytes int, attempts []render.Attempt) string {
+	return render.Markdown(p.reports, render.MarkdownOptions{
+		MaxBytes: maxBytes, Attempts: attempts, RunURL: j.runURL(), BlobURL: j.serverURL + "/" + j.repository + "/blob",
+		Approvable: j.subject.pull != nil,
+	})
+}
+
+func (j *job) checkName() string {
+	if j.inputs.key == "" {
+		return "repair-verify"
+	}
+	return "repair-verify (" + j.inputs.key + ")"
+}
+
+func (j *job) marker() string { return "<!-- " + j.checkName() + " -->" }
+
+func (j *job) canPost() bool {
+	return j.api != nil && j.inputs.post && fullHash.MatchString(j.subject.head)
+}
+
+// startCheck shows that work has begun. If it fails, postCheck tries again and says why.
+func (j *job) startCheck(ctx context.Context) {
+	if j.canPost() {
+		ctx, cancel := context.WithTimeout(ctx, lookupTime)
+		defer cancel()
+		_ = j.putCheck(ctx, github.Check{Title: "Verifying the repair", Summary: "The verdict appears here when the tests have run."})
+	}
+}
+
+// postCheck concludes the check run, once, and reports whether it did.
+func (j *job) postCheck(ctx context.Context, p *posting) bool {
+	check := github.Check{
+		Conclusion: p.conclusion(), Title: render.Title(p.reports[0]),
+		Summary: j.markdown(p, github.MaxSummaryBytes, nil), Text: p.state.encode(),
+	}
+	if p.state.ApprovedBy != "" {
+		check.Title = "Accepted after review by " + p.state.ApprovedBy
+	}
+	for _, a := range p.annotations {
+		check.Annotations = append(check.Annotations, github.Annotation{
+			Path: a.Path, Line: a.Line, Level: a.Level,
+			Title: render.Truncate(a.Title, github.MaxTitleBytes), Message: render.Truncate(a.Message, github.MaxMessageBytes),
+		})
+	}
+	return j.concludeCheck(ctx, check)
+}
+
+func (j *job) concludeCheck(ctx context.Context, check github.Check) bool {
+	if !j.canPost() || j.check.Conclusion != "" {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, postTime)
+	defer cancel()
+	err := j.putCheck(ctx, check)
+	if err != nil && len(check.Annotations) > 0 && !errors.Is(err, github.ErrDenied) {
+		// A path that GitHub dislikes must not leave the check in progress.
+		check.Annotations = nil
+		err = j.putCheck(ctx, check)
+	}
+	if err != nil {
+		j.warnf("%v", apiFault("post the check run", "checks: write", err))
+	}
+	return err == nil
+}
+
+func (j *job) putCheck(ctx context.Context, check github.Check) error {
+	check.ID, check.Name, check.Commit, check.DetailsURL = j.check.ID, j.checkName(), j.subject.head, j.runURL()
+	check.Title = render.Truncate(check.Title, github.MaxTitleBytes)
+	posted, err := j.api.PutCheck(ctx, check)
+	j.check.ID, j.check.URL = posted.ID, cmp.Or(posted.URL, j.check.URL)
+	if err == nil {
+		j.check.Conclusion = check.Conclusion
+	}
+	return err
+}
+
+// postComment writes or edits our one comment, and returns one with no ID if it did not.
+func (j *job) postComment(ctx context.Context, p *posting) github.Comment {
+	pull := j.subject.pull
+	if !j.canPost() || !j.inputs.comment || pull == nil {
+		return github.Comment{}
+	}
+	ctx, cancel := context.WithTimeout(ctx, postTime)
+	defer cancel()
+	existing, err := j.api.FindComment(ctx, pull.Number, j.marker())
+	if err != nil && !errors.Is(err, github.ErrDenied) {
+		// Posting blind could make a second comment.
+		j.warnf("%v", apiFault("post the comment", "", err))
+		return github.Comment{}
+	}
+	previous, _ := decodeState(existing.Body)
+	if j.isStale(ctx, previous) {
+		j.warnf("the pull request has moved on from %s, so its comment is left for the newer commit", short(j.subject.head))
+		return github.Comment{}
+	}
+	next := p.state
+	next.Attempts = previous.attemptsBefore(next.Head)
+	hidden := j.marker() + "\n" + next.encode() + "\n\n"
+	comment, err := j.api.PutComment(ctx, pull.Number, existing.ID, hidden+j.markdown(p, github.MaxCommentBytes-len(hidden), next.Attempts))
+	if err != nil {
+		j.warnf("%v", apiFault("post the comment", "pull-requests: write", err))
+	}
+	return comment
+}
+
+// isStale reports whether the pull request has a newer head than the one judged.
+func (j *job) isStale(ctx context.Context, previous state) bool {
+	s := j.subject
+	if now, err := j.api.PullRequest(ctx, s.pull.Number); err == nil && now.Head != "" {
+		return now.Head != s.head && now.Head != s.pull.Head
+	}
+	return slices.ContainsFunc(previous.Attempts, func(attempt render.Attempt) bool { return attempt.Head == s.head })
+}
