@@ -170,18 +170,6 @@ func escape(name string) string {
 	return glob.String()
 }
 
-// withContents lets each of a policy's globs that names a folder cover what is in it.
-func withContents(globs []string) []string {
-	var all []string
-	for _, glob := range globs {
-		glob = strings.Trim(strings.TrimPrefix(glob, "./"), "/")
-		if all = append(all, glob); !strings.HasSuffix(glob, "*") {
-			all = append(all, glob+"/**")
-		}
-	}
-	return all
-}
-
 // samples are the folders whose files only look like definitions.
 var samples = []string{"testdata", "fixtures", "__fixtures__", "fixture", "test", "tests", "__tests__", "spec", "docs", "doc", "examples", "example", "samples", "templates", "node_modules", "vendor"}
 

@@ -1,7 +1,7 @@
 // Package gate finds the changes that a repair may not make, because they alter
 // what judges it. It reads only trees, and needs no engine.
 //
-// Of our packages it may import gitwork and workflow.
+// Of our packages it may import config, gitwork and workflow.
 package gate
 
 import (
@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/repair-verify/repair-verify/internal/config"
 	"github.com/repair-verify/repair-verify/internal/gitwork"
 )
 
@@ -61,10 +62,9 @@ func Check(base, head fs.FS, changes []gitwork.Change, protect, allow []string) 
 			return nil, fmt.Errorf("finding the paths of the rule %s: %w", rule.Name, err)
 		}
 	}
-	allow = withContents(allow)
 	var findings []Finding
 	for _, change := range changes {
-		allowed := matchesAny(allow, change.Path)
+		allowed := config.Match(allow, change.Path)
 		folded := change
 		folded.Path = fold(change.Path)
 		for i, rule := range rules {

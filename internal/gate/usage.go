@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"fmt"
 	"io/fs"
 	"maps"
 	"path"
@@ -17,7 +18,10 @@ type usage struct {
 
 	base fs.FS
 	seen map[string]bool // folders of actions
+	read int             // towards maxScriptBytes
 }
+
+const maxScriptBytes = 16 << 20
 
 // workflowFolders hold workflows in GitHub's syntax.
 var workflowFolders = []string{workflow.Folder, ".gitea/workflows", ".forgejo/workflows"}
@@ -57,6 +61,9 @@ func (u *usage) addJob(job workflow.Job, roots []string) error {
 			}
 		}
 		for _, variant := range job.Variants(step) {
+			if u.read += len(variant.Run) + len(variant.Env); u.read > maxScriptBytes {
+				return fmt.Errorf("the base's workflows hold more than %d bytes of commands, with matrices expanded; move some into scripts", maxScriptBytes)
+			}
 			for _, command := range variant.Commands() {
 				for _, script := range command.Scripts() {
 					u.addScript(script, roots)

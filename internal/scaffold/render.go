@@ -13,7 +13,7 @@ import (
 	"github.com/repair-verify/repair-verify/internal/config"
 )
 
-const workflowName = "repair-verify"
+const workflowName = "Verify repairs"
 
 //go:embed workflow.yml
 var workflowTemplate string

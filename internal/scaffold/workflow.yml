@@ -1,6 +1,6 @@
-name: repair-verify
+# This runs from the default branch, so a repair cannot edit it. It serves forks too.
+name: Verify repairs
 
-# Both triggers run this file as it is on the default branch, so a repair cannot edit it.
 on:
   workflow_run:
     workflows: [CI]
@@ -9,20 +9,21 @@ on:
     types: [created]
 
 permissions:
-  contents: read
   actions: read
   checks: write
+  contents: read
   pull-requests: write
+  statuses: read
 
 jobs:
-  verify:
-    if: >-
-      github.event_name == 'workflow_run' ||
-      (github.event.issue.pull_request && startsWith(github.event.comment.body, '/repair-verify'))
+  verify-repair:
+    if: github.event_name != 'issue_comment' || startsWith(github.event.comment.body, '/repair-verify')
     runs-on: ubuntu-latest
-    timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: repair-verify/repair-verify@v1
+      - uses: repair-verify/repair-verify/cached@main
+        with:
+          # The check run carries the verdict. This job is listed under the default branch.
+          fail-on: error

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	maxFileBytes = 2 << 20 // four times what GitHub takes
+	maxFileBytes = 2 << 20
 	maxNodes     = 500_000 // with aliases expanded
 )
 

@@ -10,7 +10,7 @@ import (
 // Parts splits a step into one for each of its top-level statements and each
 // link of an && chain. A script that cannot be split stays whole.
 func (s Step) Parts() []Step {
-	if tooNested(s.Run) {
+	if tooComplex(s.Run) {
 		return []Step{s}
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(s.Run), "")
@@ -43,7 +43,7 @@ var bashOnly = regexp.MustCompile(`\[\[|&>|\b(source|pushd|popd|shopt|pipefail)\
 // stops at the first failure, and it has bash if it needs it.
 func (s Step) ForPlainShell() string {
 	script := strings.TrimSpace(s.Run)
-	if script == "" || tooNested(script) {
+	if script == "" || tooComplex(script) {
 		return script
 	}
 	file, err := syntax.NewParser(syntax.Variant(syntax.LangPOSIX)).Parse(strings.NewReader(script), "")

@@ -20,8 +20,9 @@ type Command struct {
 }
 
 const (
-	maxStatements = 100_000 // for one step, with loops unrolled
-	maxNesting    = 200     // of brackets, which the parser follows by recursion
+	statementsPerByte = 4         // of a script, with loops unrolled
+	maxScriptBytes    = 256 << 10 // read as a whole; a longer script is read by line
+	maxNesting        = 200       // of brackets, which the parser follows by recursion
 )
 
 var (
@@ -35,7 +36,7 @@ var (
 // Commands lists what a step runs, as far as reading it can tell. It follows
 // cd, variables, loops and `sh -c`, and takes every branch.
 func (s Step) Commands() []Command {
-	r := &reader{vars: map[string]string{"GITHUB_WORKSPACE": Workspace}, dir: Workspace, budget: maxStatements}
+	r := &reader{vars: map[string]string{"GITHUB_WORKSPACE": Workspace}, dir: Workspace, budget: statementsPerByte * (len(s.Run) + len(s.Shell))}
 	for name, value := range s.Env {
 		r.vars[name] = evaluate(value, s.Env)
 	}
@@ -54,7 +55,7 @@ func (s Step) Commands() []Command {
 // Words splits a command line, such as a service's options, as a shell would.
 func Words(line string) []string {
 	var words []string
-	if tooNested(line) {
+	if tooComplex(line) {
 		return nil
 	}
 	for word, err := range syntax.NewParser().WordsSeq(strings.NewReader(line)) {
@@ -88,7 +89,7 @@ func literal(parts []syntax.WordPart, source string) string {
 
 var unescape = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\$`, `$`, `\ `, ` `)
 
-func tooNested(script string) bool {
+func tooComplex(script string) bool {
 	depth := 0
 	for _, c := range script {
 		if c == '(' || c == '{' {
@@ -100,7 +101,7 @@ func tooNested(script string) bool {
 			return true
 		}
 	}
-	return false
+	return len(script) > maxScriptBytes
 }
 
 // reader walks a script while it tracks the folder and the variables.
@@ -125,7 +126,7 @@ func (r *reader) script(text string) {
 }
 
 func (r *reader) parse(text string) bool {
-	if tooNested(text) {
+	if tooComplex(text) {
 		return false
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
@@ -165,6 +166,9 @@ func (r *reader) visit(node syntax.Node) bool {
 	case *syntax.ForClause:
 		if loop, ok := node.Loop.(*syntax.WordIter); ok && len(loop.Items) > 0 {
 			for _, item := range loop.Items {
+				if r.budget--; r.budget < 0 {
+					break
+				}
 				r.vars[loop.Name.Value] = r.expand(item.Parts)
 				r.statements(node.Do)
 			}

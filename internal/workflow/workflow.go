@@ -44,10 +44,10 @@ type Service struct {
 
 // Step is one step, with what it inherits from its job and workflow filled in.
 type Step struct {
-	Name, If, Uses, Run string
-	Shell, Dir          string
-	MayFail             bool // continue-on-error
-	Env, With           map[string]string
+	Name, Uses, Run string
+	Shell, Dir      string
+	MayFail         bool // continue-on-error
+	Env, With       map[string]string
 }
 
 // Action is the metadata of an action.
@@ -96,6 +96,9 @@ func ReadOptional(files fs.FS, name string) ([]byte, error) {
 // Parse reads one workflow.
 func Parse(name string, data []byte) File {
 	top, err := ParseYAML(data)
+	if err == nil && inheritedVariables(top) > maxNodes {
+		err = errors.New("its steps inherit too many variables")
+	}
 	if err != nil {
 		return File{Path: name, Name: name, Fault: err, Jobs: []Job{{Steps: stepsByLine(data)}}}
 	}
@@ -147,6 +150,15 @@ func ParseAction(data []byte) Action {
 	return action
 }
 
+// inheritedVariables counts the copies that giving each step its variables could make.
+func inheritedVariables(top Node) (count int) {
+	shared := len(top.Get("env").over(nil))
+	for _, job := range top.Get("jobs").Pairs() {
+		count += (shared + len(job.Get("env").over(nil))) * (1 + len(job.Get("steps").Items()))
+	}
+	return count
+}
+
 func inherit(outer Step, run, env Node) Step {
 	outer.Shell = cmp.Or(run.Get("shell").Text(), outer.Shell)
 	outer.Dir = cmp.Or(run.Get("working-directory").Text(), outer.Dir)
@@ -158,7 +170,7 @@ func parseSteps(list Node, defaults Step) []Step {
 	var steps []Step
 	for _, node := range list.Items() {
 		step := inherit(defaults, node, node.Get("env"))
-		step.Name, step.If = node.Get("name").Text(), node.Get("if").Text()
+		step.Name = node.Get("name").Text()
 		step.Uses, step.Run = strings.TrimSpace(node.Get("uses").Text()), node.Get("run").Text()
 		step.MayFail = step.MayFail || node.Get("continue-on-error").Text() == "true"
 		step.With = node.Get("with").over(nil)

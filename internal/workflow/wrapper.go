@@ -44,7 +44,7 @@ func (c Command) Program() string { return strings.TrimSuffix(path.Base(c.Args[0
 
 // unwrap strips the wrappers off a command. One that stands alone is kept.
 func unwrap(c Command) Command {
-	for len(c.Args) > 1 {
+	for len(c.Args) > 1 && (c.Args[0] != "command" || c.Args[1] != "-v") {
 		i := slices.IndexFunc(wrappers, func(w wrapper) bool { return w.words == c.Program() || w.words == c.Program()+" "+c.Args[1] })
 		// A relative path is the repository's own script, whatever its name.
 		if i < 0 || strings.Contains(c.Args[0], "/") && (!path.IsAbs(c.Args[0]) || strings.HasPrefix(c.Args[0], Workspace)) {
