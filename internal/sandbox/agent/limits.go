@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // crowdedFor is how long a command may sit at the pids limit before it is ended.
@@ -59,6 +61,8 @@ func (g *gauge) explain(result Result) (Result, error) {
 	case result.Limit == LimitDisk || g.disk.exceeded():
 		result.Limit = LimitDisk
 	case result.Code == 0:
+	case oomKills() > g.oomKills && !usedMuchMemory():
+		return result, errors.New("the engine's machine ran out of memory while the sandbox was far from its limit; give it more, or run less at once")
 	case oomKills() > g.oomKills:
 		result.Limit = LimitMemory
 	case forkRefusals() > g.refusals:
@@ -73,6 +77,17 @@ func (g *gauge) explain(result Result) (Result, error) {
 
 func oomKills() int64 {
 	return max(cgroupValue("memory.events", "oom_kill "), cgroupValue("memory/memory.oom_control", "oom_kill "))
+}
+
+// usedMuchMemory tells a hog from a bystander that the kernel killed to save the machine.
+func usedMuchMemory() bool {
+	peak := max(cgroupValue("memory.peak", ""), cgroupValue("memory/memory.max_usage_in_bytes", ""))
+	limit := max(cgroupValue("memory.max", ""), cgroupValue("memory/memory.limit_in_bytes", ""))
+	var machine unix.Sysinfo_t
+	if peak == 0 || unix.Sysinfo(&machine) != nil {
+		return true // the kernel keeps no such figure
+	}
+	return peak >= min(limit, int64(machine.Totalram)*int64(machine.Unit))/4
 }
 
 func forkRefusals() int64 { return pidsValue("pids.events", "max ") }

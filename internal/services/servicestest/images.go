@@ -45,7 +45,7 @@ exec "$@"
 func Postgres(t testing.TB, engine *sandbox.Engine) string {
 	t.Helper()
 	changes := []string{
-		"ENV PGDATA=/var/lib/postgresql/data", "ENV LANG=C.UTF-8", "VOLUME /var/lib/postgresql/data", "STOPSIGNAL SIGINT",
+		"ENV PGDATA=/var/lib/postgresql/data", "ENV LANG=C.UTF-8", "VOLUME /var/lib/postgresql/data",
 		`ENTRYPOINT ["docker-entrypoint.sh"]`, `CMD ["postgres"]`,
 	}
 	return ensure(t, engine, "postgres", changes, func(files *rootfs.FS) {
