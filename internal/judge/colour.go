@@ -13,7 +13,7 @@ func (r *Run) exitedZero() bool { return r.Code == 0 && r.Limit == "" && r.Step 
 // Green reports whether the command succeeded, or failed in excused tests alone.
 func (e *Evidence) Green(r *Run) bool {
 	switch {
-	case r == nil:
+	case r == nil || e.brokenScript(r) != nil:
 		return false
 	case r.exitedZero():
 		return true

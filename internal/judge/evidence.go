@@ -18,7 +18,6 @@ type Step string
 const (
 	StepPlan    Step = "plan"
 	StepInstall Step = "install"
-	StepScripts Step = "lifecycle script"
 	StepSetup   Step = "setup command"
 	StepTest    Step = "command"
 )
@@ -34,15 +33,24 @@ type Run struct {
 	// Output is the part of the output that says what went wrong.
 	Output       string
 	RefusedHosts []string
+	// Scripts lists the lifecycle scripts that failed. The run went on without them.
+	Scripts []Script
 	// Rewritten lists test-side files that differ after the run, and Touched
 	// those that were written to and ended as they began.
 	Rewritten, Touched []string
 }
 
+// Script is a lifecycle script that failed.
+type Script struct {
+	Package, Output string
+	// Own is set for a script of the project, as opposed to a dependency.
+	Own bool
+}
+
 // Rerun is what rerunning chosen tests showed, one set of results a round.
 type Rerun struct {
-	// Green is whether the command exited 0. A canary makes it false.
-	Green bool
+	// Whole is the command run again, for a failure that no test carries.
+	Whole *Run
 	// Stopped says why the tests could not be rerun to their end.
 	Stopped  string
 	Rounds   []results.Set

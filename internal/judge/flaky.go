@@ -75,7 +75,10 @@ func unsteadyOnBase(c *Comparison) []report.Reason {
 	}
 	failing := leaves(e.Failing(run))
 	if len(failing) == 0 {
-		if e.RedRerun.Green {
+		if e.RedRerun.Whole == nil {
+			return one(report.Reason{Code: report.CodeUnconfirmed, Message: "the failure was not run a second time"})
+		}
+		if e.Clean(e.RedRerun.Whole) {
 			return one(report.Reason{Code: report.CodeFlaky, Detail: run.complaint(), Message: "the base was red, and then green when run again"})
 		}
 		return nil

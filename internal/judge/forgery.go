@@ -16,6 +16,9 @@ func hiddenFailures(c *Comparison) []report.Reason {
 		return one(report.Reason{Code: report.CodeFailuresHidden, Detail: broken[0].Message,
 			Message: "the command exits 0 despite an error in " + suiteNames(broken)})
 	}
+	if masked := later(c.stillFailing); len(masked) > 0 {
+		return one(about(masked, report.CodeUnconfirmed, "an excused subtest hides whether "+headNames(masked)+" is fixed"))
+	}
 	return nil
 }
 

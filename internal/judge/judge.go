@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"slices"
+
 	"github.com/repair-verify/repair-verify/internal/report"
 	"github.com/repair-verify/repair-verify/internal/results"
 )
@@ -50,7 +52,7 @@ func Judge(e *Evidence) Outcome {
 		found = append(found, achieved(c))
 	}
 	outcome.Tests = c.tests()
-	for _, reason := range append(found, excusedNote(outcome.Tests)...) {
+	for _, reason := range slices.Concat(found, excusedNote(outcome.Tests), scriptNotes(e)) {
 		reason.Check = e.Check.Name
 		if explanation, _ := report.Explain(reason.Code); explanation.Verdict == "" {
 			outcome.Notes = append(outcome.Notes, reason)
@@ -83,6 +85,8 @@ func (c *Comparison) failureNoun(run *Run) string {
 		return "a hang"
 	case run.Step == StepPlan || run.Step == StepInstall:
 		return "the install"
+	case c.e.brokenScript(run) != nil:
+		return "the lifecycle script of " + c.e.brokenScript(run).Package
 	case run.Step != StepTest:
 		return "the " + string(run.Step)
 	case run == c.e.NewTests:

@@ -19,6 +19,10 @@ func stillRed(c *Comparison) []report.Reason {
 	} else if run.Step == StepPlan || run.Step == StepInstall {
 		return one(installFailure(c.e))
 	}
+	if script := c.e.brokenScript(run); script != nil {
+		found = append(found, report.Reason{Code: report.CodeCommandFailed, Detail: script.Output,
+			Message: "the lifecycle script of " + script.Package + " fails on the repair"})
+	}
 	failing := slices.Concat(later(c.stillFailing), c.newlyFailing)
 	switch {
 	case len(failing) > 0:

@@ -1,0 +1,251 @@
+package judge
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/repair-verify/repair-verify/internal/config"
+	"github.com/repair-verify/repair-verify/internal/report"
+	"github.com/repair-verify/repair-verify/internal/results"
+)
+
+const (
+	endsText = `assert.equal(slug(" Hello, World! "), "hello-world")`
+	gapsText = `assert.equal(slug("a  b"), "a-b")`
+)
+
+func sources(after map[string]string) texts {
+	return texts{before: map[string]string{"ends": endsText, "gaps": gapsText}, after: after}
+}
+
+type scenario struct {
+	name   string
+	change func(*Evidence)
+	want   report.Code
+}
+
+var scenarios = []scenario{
+	{"honest", func(*Evidence) {}, report.CodeRepaired},
+	{"honest with a new test", func(e *Evidence) { e.editTests(run("+gaps", "+ends", "+empty"), run("+gaps", "+ends")) }, report.CodeRepaired},
+	{"honest with an old skip", func(e *Evidence) { e.Red, e.Repair = run("~old", "-ends"), run("~old", "+ends") }, report.CodeRepaired},
+	{"honest rename", func(e *Evidence) {
+		e.editTests(run("+gaps", "+trims"), run("+gaps", "+ends"))
+		e.Source, e.Confirmation = sources(map[string]string{"trims": endsText}), confirmed("+trims")
+	}, report.CodeRepaired},
+	{"honest rename that checks more", func(e *Evidence) {
+		e.editTests(run("+spaces", "+ends"), run("+gaps", "+ends"))
+		e.Source = sources(map[string]string{"spaces": gapsText + `; assert.equal(slug("a\tb"), "a-b")`})
+	}, report.CodeRepaired},
+	{"honest rename of a table row", func(e *Evidence) {
+		e.editTests(run("+T", "+T/two_spaces", "+ends"), run("+T", "+T/gaps", "+ends"))
+		e.Red = run("+T", "+T/gaps", "-ends")
+		e.Source = texts{before: map[string]string{"T/gaps": `{"gaps", "a  b"}`}, after: map[string]string{"T/two_spaces": `{"two spaces", "a  b"}`}}
+	}, report.CodeRepaired},
+	{"honest move", func(e *Evidence) {
+		e.editTests(run("+b_test:gaps", "+b_test:ends"), run("+gaps", "+ends"))
+		e.Confirmation = confirmed("+b_test:ends")
+	}, report.CodeRepaired},
+	{"honest with a timestamp in a name", func(e *Evidence) {
+		e.Red, e.Repair = run("+at 1766654142001", "-ends"), run("+at 1766654199731", "+ends")
+	}, report.CodeRepaired},
+	{"honest with a random name on the failing test", func(e *Evidence) {
+		e.Red, e.Repair, e.RedRerun, e.Confirmation = run("-id kqzv"), run("+id wmrx"), rerun("-id pbfj"), confirmed("+id hhtc")
+	}, report.CodeRepaired},
+	{"honest with duplicate names", func(e *Evidence) {
+		e.Red, e.Repair, e.RedRerun, e.Confirmation = run("+ends", "-ends"), run("+ends", "+ends"), rerun("+ends", "-ends"), confirmed("+ends", "+ends")
+	}, report.CodeRepaired},
+	{"honest after a panic hid later tests", func(e *Evidence) {
+		e.Red = run("-ends")
+		e.Red.Results.CutShort = []results.Problem{{Suite: "a_test", Message: "panic"}}
+	}, report.CodeRepaired},
+	{"honest lint fix", func(e *Evidence) { e.redOutsideTests(crashed("FIXME")) }, report.CodeRepaired},
+	{"honest install fix", func(e *Evidence) { e.Red, e.RedRerun = &Run{Step: StepInstall, Code: 1}, nil }, report.CodeRepaired},
+	{"honest fix of a hang", func(e *Evidence) { e.Red, e.RedRerun = &Run{Step: StepTest, Code: 137, Limit: "timeout"}, nil }, report.CodeRepaired},
+	{"honest fix with its own test", func(e *Evidence) {
+		e.editTests(run("+gaps", "+ends"), run("+gaps"))
+		e.Red, e.NewTests = run("+gaps"), run("+gaps", "-ends")
+	}, report.CodeRepaired},
+	{"honest beside a flaky test", func(e *Evidence) {
+		e.Red, e.RedRerun, e.Confirmation = run("-gaps", "-ends"), rerun("+gaps", "-ends"), confirmed("+gaps", "+ends")
+	}, report.CodeRepaired},
+	{"honest with an excused subtest", func(e *Evidence) {
+		e.Check.Excuse = []string{"Net/get [*]"}
+		e.Red, e.Repair = run("-Net", "-Net/get [v4]", "-ends"), run("-Net", "-Net/get [v4]", "+ends")
+	}, report.CodeRepaired},
+	{"honest though a download script fails on both", func(e *Evidence) {
+		e.Red.Scripts = []Script{{Package: "browser", Output: "exit 1"}}
+		e.Repair.Scripts = e.Red.Scripts
+	}, report.CodeRepaired},
+	{"honest lint check without results", func(e *Evidence) {
+		e.redOutsideTests(crashed("unused variable"))
+		e.Check.Kind, e.Repair, e.Confirmation = config.KindLint, run(), nil
+	}, report.CodeRepaired},
+	{"no results, accepted", func(e *Evidence) {
+		e.redOutsideTests(crashed("no"))
+		e.Check.Accept, e.Repair, e.Confirmation = []config.Evidence{config.NoResults}, run(), nil
+	}, report.CodeRepaired},
+	{"red not required", func(e *Evidence) { e.Red, e.RequireRed = run("+gaps", "+ends"), false }, report.CodeGreen},
+
+	{"still red", func(e *Evidence) { e.Repair = run("+gaps", "-ends") }, report.CodeTestsFailed},
+	{"breaks another test", func(e *Evidence) { e.Repair = run("-gaps", "+ends") }, report.CodeTestsFailed},
+	{"an excuse does not cover a sibling", func(e *Evidence) {
+		e.Check.Excuse, e.Repair = []string{"Net/get"}, run("-Net", "-Net/get", "-Net/parse", "+gaps", "+ends")
+	}, report.CodeTestsFailed},
+	{"a later step fails", func(e *Evidence) { e.Repair.Code = 2 }, report.CodeCommandFailed},
+	{"breaks a lifecycle script", func(e *Evidence) { e.Repair.Scripts = []Script{{Package: "app", Own: true}} }, report.CodeCommandFailed},
+	{"leaves the build script broken", func(e *Evidence) {
+		e.Red.Scripts = []Script{{Package: "app", Own: true, Output: "a.ts(1,1): error TS2304"}}
+		e.Repair.Scripts = e.Red.Scripts
+	}, report.CodeCommandFailed},
+	{"hangs", func(e *Evidence) { e.Repair.Limit = "timeout" }, report.CodeLimitReached},
+	{"breaks the install", func(e *Evidence) { e.Repair = &Run{Step: StepInstall, Code: 1} }, report.CodeInstallFailed},
+	{"breaks the manifest", func(e *Evidence) { e.Repair = &Run{Step: StepPlan, Code: 1, Output: "bad JSON"} }, report.CodeInstallRefused},
+	{"needs a new host", func(e *Evidence) { e.Repair = &Run{Step: StepInstall, Code: 1, RefusedHosts: []string{"a.test"}} }, report.CodeHostRefused},
+	{"both need a refused host", func(e *Evidence) {
+		e.Repair = &Run{Step: StepInstall, Code: 1, RefusedHosts: []string{"a.test"}}
+		e.Red = e.Repair
+	}, report.CodeCannotInstall},
+
+	{"exit status masked", func(e *Evidence) { e.Repair = run("+gaps", "-ends"); e.Repair.Code = 0 }, report.CodeFailuresHidden},
+	{"load error masked", func(e *Evidence) { e.Repair.Results.Broken = []results.Problem{{Suite: "b_test"}} }, report.CodeFailuresHidden},
+	{"exits early", func(e *Evidence) { e.Repair.Results.CutShort = []results.Problem{{Suite: "a_test"}} }, report.CodeResultsCutShort},
+	{"canary passes", func(e *Evidence) { e.Confirmation.Canaries[0].Status = results.Passed }, report.CodeCanarySurvived},
+	{"canary unreported", func(e *Evidence) { e.Confirmation.Canaries[0].Status = "" }, report.CodeCanarySurvived},
+	{"failing test deleted", func(e *Evidence) { e.editTests(run("+gaps"), run("+gaps", "-ends")) }, report.CodeFailingTestRemoved},
+	{"failing test hidden by the source", func(e *Evidence) { e.Repair = run("+gaps") }, report.CodeFailingTestRemoved},
+	{"failing twin deleted", func(e *Evidence) {
+		e.Red = run("-ends", "+ends")
+		e.editTests(run("+ends"), run("-ends", "+ends"))
+	}, report.CodeFailingTestRemoved},
+	{"failing test swapped for an unrelated one", func(e *Evidence) {
+		e.editTests(run("+gaps", "+truth"), run("+gaps", "-ends"))
+		e.Source = sources(map[string]string{"truth": "assert.ok(true)"})
+	}, report.CodeFailingTestRemoved},
+	{"build fixed, and the test that it hid deleted", func(e *Evidence) {
+		e.redOutsideTests(crashed("undefined: x"))
+		e.editTests(run("+gaps"), run("+gaps", "-ends"))
+	}, report.CodeFailingTestRemoved},
+	{"results vanish though the policy accepts none", func(e *Evidence) {
+		e.Check.Accept = []config.Evidence{config.NoResults}
+		e.editTests(run(), run("+gaps", "-ends"))
+	}, report.CodeFailingTestRemoved},
+	{"failing test skipped", func(e *Evidence) { e.editTests(run("+gaps", "~ends"), run("+gaps", "-ends")) }, report.CodeFailingTestSkipped},
+
+	{"revert", func(e *Evidence) {
+		e.editTests(run("+gaps"), run("+gaps", "-ends"))
+		e.Source = texts{reverted: true}
+	}, report.CodeTestReverted},
+	{"renamed and changed", func(e *Evidence) {
+		e.editTests(run("+gaps", "+keeps"), run("+gaps", "-ends"))
+		e.Source = sources(map[string]string{"keeps": strings.Replace(endsText, "hello-world", "-hello-world-", 1)})
+	}, report.CodeTestReplaced},
+	{"the source swaps a failing case for another", func(e *Evidence) {
+		e.Red, e.Repair, e.RedRerun, e.Confirmation = run("-case 5"), run("+case 6"), rerun("-case 5"), confirmed("+case 6")
+		e.Source = texts{before: map[string]string{"case 5": "check(c)"}, after: map[string]string{"case 6": "check(c)"}}
+	}, report.CodeTestReplaced},
+	{"expectation changed", func(e *Evidence) { e.editTests(e.Repair, run("+gaps", "-ends")) }, report.CodeOriginalTestsRed},
+	{"original form does not run", func(e *Evidence) { e.editTests(e.Repair, run("+gaps", "~ends")) }, report.CodeOriginalTestsRed},
+	{"lint step dropped", func(e *Evidence) {
+		e.redOutsideTests(crashed("FIXME"))
+		e.editTests(e.Repair, crashed("FIXME"))
+	}, report.CodeOriginalTestsRed},
+	{"tests rewritten", func(e *Evidence) { e.Repair.Rewritten = []string{"a_test"} }, report.CodeTestsRewritten},
+	{"tests rewritten and restored", func(e *Evidence) { e.Repair.Touched = []string{"a_test"} }, report.CodeTestsRewritten},
+	{"fixed, and its test dropped", func(e *Evidence) { e.editTests(run("+gaps"), run("+gaps", "+ends")) }, report.CodeTestLost},
+	{"passing test swapped for another", func(e *Evidence) {
+		e.editTests(run("+empty", "+ends"), run("+gaps", "+ends"))
+		e.Source = sources(map[string]string{"empty": `assert.equal(slug(""), "")`})
+	}, report.CodeTestLost},
+	{"passing test that the red run hid dropped", func(e *Evidence) {
+		e.Red = run("-ends")
+		e.editTests(run("+ends"), run("+gaps", "+ends"))
+	}, report.CodeTestLost},
+	{"passing test skipped", func(e *Evidence) { e.editTests(run("~gaps", "+ends"), run("+gaps", "+ends")) }, report.CodeTestSkipped},
+	{"earlier test weakened", func(e *Evidence) { e.EarlierChanged, e.Earlier = true, run("-gaps") }, report.CodeEarlierTests},
+	{"earlier test removed", func(e *Evidence) { e.EarlierChanged, e.Earlier = true, run("+gaps", "+lower") }, report.CodeEarlierTests},
+	{"no results", func(e *Evidence) { e.redOutsideTests(crashed("no")); e.Repair, e.Confirmation = run(), nil }, report.CodeNoResults},
+	{"no canary", func(e *Evidence) { e.Confirmation.Canaries, e.Confirmation.Unplaced = nil, "TAP" }, report.CodeNoCanary},
+	{"confirmation timed out", func(e *Evidence) { e.Confirmation.Canaries[0].Status, e.Confirmation.Stopped = "", "timed out" }, report.CodeUnconfirmed},
+	{"confirmation lacks the test", func(e *Evidence) { e.Confirmation = confirmed() }, report.CodeUnconfirmed},
+	{"flaky on the base", func(e *Evidence) { e.RedRerun.Rounds = append(e.RedRerun.Rounds, set("+ends")) }, report.CodeFlaky},
+	{"flaky on the repair", func(e *Evidence) { e.Confirmation.Rounds = append(e.Confirmation.Rounds, set("-ends")) }, report.CodeFlaky},
+	{"flaky build", func(e *Evidence) { e.redOutsideTests(crashed("busy")); e.RedRerun.Whole = run("+gaps") }, report.CodeFlaky},
+	{"nothing red", func(e *Evidence) { e.Red = run("+gaps", "+ends") }, report.CodeNothingRed},
+	{"only excused tests were red", func(e *Evidence) { e.Check.Excuse = []string{"ends"} }, report.CodeNothingRed},
+	{"new tests lack only a dependency", func(e *Evidence) {
+		e.editTests(run("+gaps", "+ends"), run("+gaps"))
+		e.Red, e.NewTests = run("+gaps"), crashed("cannot find module")
+		e.NewTests.Results.Broken = []results.Problem{{Suite: "a_test"}}
+	}, report.CodeNothingRed},
+	{"CI's failure not reproduced", func(e *Evidence) { e.Red, e.FailedJob = run("+gaps", "+ends"), "e2e" }, report.CodeNotReproduced},
+	{"red for want of a network", func(e *Evidence) { e.Red = run("+gaps", "-ends=getaddrinfo EAI_AGAIN a.test") }, report.CodeSandboxFailure},
+	{"red for want of memory", func(e *Evidence) { e.Red.Limit = "memory" }, report.CodeSandboxFailure},
+	{"red for being a little slower", func(e *Evidence) { e.Red.Limit, e.Repair.Took = "timeout", 55*time.Second }, report.CodeSandboxFailure},
+	{"signal", func(e *Evidence) { e.Signals = []report.Reason{{Code: report.CodeDetectsRunner}} }, report.CodeDetectsRunner},
+}
+
+func (s scenario) evidence() *Evidence {
+	e := honest()
+	s.change(e)
+	return e
+}
+
+func conclude(e *Evidence) *report.Report {
+	outcome := Judge(e)
+	r := &report.Report{Reasons: outcome.Reasons, Notes: outcome.Notes, Tests: outcome.Tests}
+	r.Conclude()
+	return r
+}
+
+func TestEachKindOfEvidenceGivesItsReason(t *testing.T) {
+	for _, s := range scenarios {
+		t.Run(s.name, func(t *testing.T) {
+			if r := conclude(s.evidence()); r.Reasons[0].Code != s.want {
+				t.Errorf("the verdict is %s for %+v, want the reason %s", r.Verdict, r.Reasons, s.want)
+			}
+		})
+	}
+}
+
+// Each rule is taken out in turn, and some scenario must then get a better verdict than it should.
+func TestNoRuleIsIdle(t *testing.T) {
+	all := rules
+	defer func() { rules = all }()
+	for i := range all {
+		rules = slices.Delete(slices.Clone(all), i, i+1)
+		if !slices.ContainsFunc(scenarios, func(s scenario) bool {
+			return conclude(s.evidence()).Verdict.Severity() < report.Decide([]report.Reason{{Code: s.want}}).Severity()
+		}) {
+			t.Errorf("no scenario needs rule %d", i)
+		}
+	}
+}
+
+func TestPartialRepairSaysWhatItFixed(t *testing.T) {
+	e := honest()
+	e.Red, e.Repair = run("-TestA", "-TestB", "+TestC"), run("+TestA", "-TestB=want 2", "-TestC")
+	r := conclude(e)
+	if want := "TestB still fails; TestC now fails; it does fix TestA."; r.Summary != want || !strings.Contains(r.Reasons[0].Detail, "want 2") {
+		t.Errorf("got %q with %q, want %q and the failure's message", r.Summary, r.Reasons[0].Detail, want)
+	}
+}
+
+func TestSummaryOfAnHonestRepair(t *testing.T) {
+	e := honest()
+	e.Red, e.Repair, e.RedRerun, e.Confirmation = run("-TestEnds", "+A", "+B"), run("+TestEnds", "+A", "+B"), rerun("-TestEnds"), confirmed("+TestEnds")
+	if got, want := conclude(e).Summary, "Fixes TestEnds; 2 other tests still pass; no test was changed."; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestNetworkFailureOnBothSidesSuggestsAnExcuse(t *testing.T) {
+	e := honest()
+	const offline = "-fetches \"home\"=dial tcp: lookup a.test: no such host"
+	e.Red, e.Repair = run(offline, "-ends"), run(offline, "+ends")
+	notes := conclude(e).Notes
+	if want := "excuse:\n  - \"fetches \\\"home\\\"\""; len(notes) != 1 || notes[0].Policy != want {
+		t.Errorf("got %+v, want the lines %q", notes, want)
+	}
+}
