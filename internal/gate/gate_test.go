@@ -1,7 +1,6 @@
 package gate_test
 
 import (
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -195,15 +194,20 @@ func judge(t testing.TB, dir string) ([]gate.Finding, error) {
 		t.Fatal(err)
 	}
 	defer repo.Close()
+	var commits []string
 	var trees []fs.FS
 	for _, rev := range []string{"HEAD~", "HEAD"} {
-		files, err := repo.Tree(t.Context(), rev)
+		commit, err := repo.Resolve(t.Context(), rev)
 		if err != nil {
 			t.Fatal(err)
 		}
-		trees = append(trees, files)
+		files, err := repo.Tree(t.Context(), commit)
+		if err != nil {
+			t.Fatal(err)
+		}
+		commits, trees = append(commits, commit), append(trees, files)
 	}
-	changes, err := repo.Diff(t.Context(), "HEAD~", "HEAD")
+	changes, err := repo.Diff(t.Context(), commits[0], commits[1])
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -233,24 +237,14 @@ func TestOnRealCommits(t *testing.T) {
 
 // BenchmarkRejectWorkflowEdit times the gate on 100,000 files, beside git's own diff.
 func BenchmarkRejectWorkflowEdit(b *testing.B) {
-	for _, layout := range []struct {
-		name    string
-		folders int
-	}{{"nested", 1000}, {"flat", 0}} {
-		var stream strings.Builder
-		const commit = "commit refs/heads/main\ncommitter t <t@example.invalid> 1 +0000\ndata 0\nM 100644 inline .github/workflows/ci.yml\ndata <<END\non: %s\nEND\n"
-		fmt.Fprintf(&stream, "blob\nmark :1\ndata 0\n"+commit, "push")
-		for i := range 100_000 {
-			if layout.folders > 0 {
-				fmt.Fprintf(&stream, "M 100644 :1 src/%d/%d.js\n", i%layout.folders, i)
-			} else {
-				fmt.Fprintf(&stream, "M 100644 :1 %d.js\n", i)
-			}
-		}
-		fmt.Fprintf(&stream, commit, "fork")
+	for _, layout := range []struct{ name, path string }{{"nested", `"src/" $1 % 1000 "/" $1`}, {"flat", "$1"}} {
 		r := gittest.New(b)
-		r.Write(map[string]string{".git/stream": stream.String()})
-		r.Sh("git fast-import --quiet < .git/stream")
+		r.Sh(`mkdir -p .github/workflows; blob=$(git hash-object -w --stdin)
+			seq 100000 | awk '{print ` + layout.path + `}' | LC_ALL=C sort | sed "s/^/100644 $blob\t/" | git update-index --index-info
+			for event in push fork; do
+				echo "on: $event" > .github/workflows/ci.yml; git add .github
+				git update-ref HEAD "$(git commit-tree -m "$event" $(git rev-parse -q --verify HEAD | sed 's/^/-p /') "$(git write-tree)")"
+			done`)
 		b.Run(layout.name+"/git", func(b *testing.B) {
 			for b.Loop() {
 				r.Git("diff-tree", "-r", "HEAD~", "HEAD")

@@ -45,6 +45,10 @@ func (r *Repo) fetchTip(ctx context.Context, name string) (ref string, err error
 // remember gives a commit a ref, so that a fetch leaves out what it holds and
 // keeps its place in the shallow file.
 func (r *Repo) remember(commit string) error {
+	ref := filepath.Join(r.private, "refs", "seen", commit)
+	if _, err := os.Stat(ref); err == nil {
+		return nil
+	}
 	file, err := os.CreateTemp(r.scratch.dir, "ref")
 	if err != nil {
 		return err
@@ -53,7 +57,7 @@ func (r *Repo) remember(commit string) error {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	return os.Rename(file.Name(), filepath.Join(r.private, "refs", "seen", commit))
+	return os.Rename(file.Name(), ref)
 }
 
 // cutOff lists the commits of a rev-list range whose parents a shallow clone hides.

@@ -185,3 +185,13 @@ func TestTheTokenGoesOnlyToItsServer(t *testing.T) {
 		}
 	}
 }
+
+func TestCommitsSinceAFetchedTip(t *testing.T) {
+	t.Parallel()
+	origin, _, _ := twoCommits(t)
+	clone := origin.Clone()
+	own := clone.Commit("local")
+	origin.Commit("the target moves on")
+	target := origin.Commit("and on")
+	wantEqual(t, "commits", fmt.Sprint(must(open(t, clone.Dir).Commits(t.Context(), target, own))), fmt.Sprint([]string{own}))
+}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // entry is one name in a tree object.
@@ -99,13 +100,16 @@ func gitOrder(a, b entry) int {
 // checkName refuses a name that leaves its folder, or that some file system
 // takes for ".git".
 func checkName(name string) error {
-	if name == "" || name == "." || name == ".." || strings.ContainsAny(name, "/\x00") || len(name) > 255 || isDotGit(name) {
+	if name == "" || name == "." || name == ".." || strings.Contains(name, "/") || strings.Contains(name, "\x00") || len(name) > 255 || isDotGit(name) {
 		return fmt.Errorf("%w: an entry is named %.200q, which git refuses to check out", ErrUnsafeTree, name)
 	}
 	return nil
 }
 
 func isDotGit(name string) bool {
+	if first := name[0]; first != '.' && first != 'g' && first != 'G' && first < utf8.RuneSelf {
+		return false // nearly every name
+	}
 	name = strings.Map(func(c rune) rune {
 		if c >= 0x200c && c <= 0x200f || c >= 0x202a && c <= 0x202e || c >= 0x206a && c <= 0x206f || c == 0xfeff {
 			return -1 // HFS+ ignores these
@@ -125,6 +129,9 @@ func pathTooLong(name string) error {
 
 // parseMode reads an octal mode as git does, and gives Absent for no known type.
 func parseMode(octal string) Mode {
+	if octal == "100644" {
+		return File // nearly every entry
+	}
 	bits, err := strconv.ParseUint(octal, 8, 32)
 	switch kind := bits & 0o170000; {
 	case err != nil:

@@ -114,9 +114,10 @@ func (t *Tree) list(dir entry) ([]fs.DirEntry, error) {
 	if err != nil {
 		return nil, err
 	}
-	listed := make([]fs.DirEntry, len(entries))
-	for i, e := range entries {
-		listed[i] = dirEntry{e, t}
+	listed, values := make([]fs.DirEntry, len(entries)), make([]dirEntry, len(entries))
+	for i := range entries {
+		values[i] = dirEntry{&entries[i], t}
+		listed[i] = &values[i]
 	}
 	return listed, nil
 }
@@ -136,7 +137,7 @@ func (t *Tree) info(e entry) (fs.FileInfo, error) {
 	return fileInfo{e, header.size}, err
 }
 
-var fileModes = map[Mode]fs.FileMode{
+var fileModes = [...]fs.FileMode{
 	File: 0o644, Executable: 0o755, Symlink: fs.ModeSymlink | 0o777, Submodule: fs.ModeDir | 0o755, folder: fs.ModeDir | 0o755,
 }
 
@@ -153,12 +154,12 @@ func (fileInfo) ModTime() time.Time { return time.Time{} }
 func (fileInfo) Sys() any           { return nil }
 
 type dirEntry struct {
-	entry
+	*entry
 	tree *Tree
 }
 
 func (d dirEntry) Type() fs.FileMode          { return d.Mode().Type() }
-func (d dirEntry) Info() (fs.FileInfo, error) { return d.tree.info(d.entry) }
+func (d dirEntry) Info() (fs.FileInfo, error) { return d.tree.info(*d.entry) }
 
 type openFile struct {
 	io.ReadCloser

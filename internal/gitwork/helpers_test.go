@@ -29,8 +29,8 @@ func open(t testing.TB, dir string, options ...Options) *Repo {
 	return repo
 }
 
-func treeOf(t testing.TB, dir, rev string) *Tree {
-	return must(open(t, dir).Tree(t.Context(), rev))
+func headOf(t testing.TB, dir string) *Tree {
+	return must(open(t, dir).Tree(t.Context(), "HEAD"))
 }
 
 // unpack extracts a tree's archive with tar.

@@ -119,18 +119,26 @@ func (r *Repo) Commits(ctx context.Context, from, to string) ([]string, error) {
 	if len(end.parents) > 0 && end.parents[0] == start.id {
 		return []string{end.id}, nil
 	}
-	// The range ends where it should only if neither side's history is cut short.
-	err = r.deepenUntil(ctx, func() ([]string, error) {
-		cut, err := r.cutOff(ctx, "--first-parent", end.id, "^"+start.id)
-		if err != nil || len(cut) == 0 {
+	var list []string
+	err = r.deepenUntil(ctx, func() (cut []string, err error) {
+		if list, err = r.revList(ctx, "--first-parent", "--reverse", end.id, "^"+start.id); err != nil || len(list) == 0 {
 			return nil, err
 		}
-		return r.cutOff(ctx, end.id, start.id)
+		if cut, err = r.cutOff(ctx, "--first-parent", end.id, "^"+start.id); err != nil {
+			return nil, err
+		}
+		// The list is too long if the hidden part of from's history holds some of it.
+		behindStart := []string{start.id}
+		if below := r.privateRevision(ctx, list[0]+"^"); below != "" {
+			behindStart = append(behindStart, "^"+below)
+		}
+		hidden, err := r.cutOff(ctx, behindStart...)
+		return append(cut, hidden...), err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return r.revList(ctx, "--first-parent", "--reverse", end.id, "^"+start.id)
+	return list, nil
 }
 
 // History lists the newest commits, up to most, that touched the paths. A

@@ -38,8 +38,8 @@ var (
 	refusedWants = regexp.MustCompile(`couldn't find remote ref|not our ref|no such remote ref|unadvertised object|invalid refspec`)
 )
 
-func newRemote(config settings, root string, options Options) remote {
-	var m remote
+// configuredRemote takes origin, or else the first remote.
+func configuredRemote(config settings) (m remote) {
 	for _, one := range config {
 		name, isRemote := strings.CutPrefix(one.key, "remote.")
 		if name, isURL := strings.CutSuffix(name, ".url"); isRemote && isURL && (m.name == "" || name == "origin" && m.name != name) {
@@ -51,6 +51,11 @@ func newRemote(config settings, root string, options Options) remote {
 		}
 		m.partial = m.partial || one.key == "extensions.partialclone" || isRemote && strings.HasSuffix(name, ".promisor")
 	}
+	return m
+}
+
+func newRemote(config settings, root string, options Options) remote {
+	m := configuredRemote(config)
 	if m.url != "" && !scpAddress.MatchString(m.url) && !filepath.IsAbs(m.url) {
 		m.url = filepath.Join(root, m.url)
 	}

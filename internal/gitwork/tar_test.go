@@ -30,7 +30,7 @@ func TestWriteTarGivesWhatACheckoutWould(t *testing.T) {
 	r.Commit("history that stays behind")
 	clone := r.Clone()
 	started := time.Now()
-	out := unpack(t, treeOf(t, clone.Dir, "HEAD"))
+	out := unpack(t, headOf(t, clone.Dir))
 
 	wantEqual(t, "files", listing(out, ".git"), listing(clone, ".git"))
 	wantEqual(t, "the small repository", out.Sh(`git diff-index HEAD; git status --short; git fsck --strict; git remote; git config user.name || git rev-list --count --all`), "1")
@@ -44,7 +44,7 @@ func TestWriteTarGivesWhatACheckoutWould(t *testing.T) {
 func TestWriteTarCommitsEdits(t *testing.T) {
 	t.Parallel()
 	r, _, _ := twoCommits(t)
-	tree := treeOf(t, r.Dir, "HEAD").With([]Edit{{Path: "dir/b"}, {"new/c", []byte("c"), File}})
+	tree := headOf(t, r.Dir).With([]Edit{{Path: "dir/b"}, {"new/c", []byte("c"), File}})
 	var writers errgroup.Group
 	for range 3 {
 		writers.Go(func() error { return tree.WriteTar(t.Context(), io.Discard) })
@@ -60,7 +60,7 @@ func TestWriteTarStopsWhenItsReaderDoes(t *testing.T) {
 	r.Commit("large")
 	reader, writer := io.Pipe()
 	reader.Close()
-	if err := treeOf(t, r.Dir, "HEAD").WriteTar(t.Context(), writer); !errors.Is(err, io.ErrClosedPipe) {
+	if err := headOf(t, r.Dir).WriteTar(t.Context(), writer); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -76,7 +76,7 @@ func TestSubmodules(t *testing.T) {
 	r.Sh("git clone -q " + inner.Dir + " embedded;" + submodule + "add " + inner.Dir + " embedded;" + submodule + "add " + middle.Dir + " lib/middle;" +
 		submodule + "update --init --recursive; git commit -qm submodules")
 
-	tree := treeOf(t, r.Dir, "HEAD")
+	tree := headOf(t, r.Dir)
 	wantEqual(t, "a nested file", string(must(tree.ReadFile("lib/middle/inner/a"))), "2")
 	out := unpack(t, tree)
 	wantEqual(t, "files", listing(out, ".git"), listing(r, ".git"))
@@ -103,15 +103,32 @@ func TestLFS(t *testing.T) {
 	const check, want = "git status --short; cat data.bin plain.bin; head -c 7 sample.txt", content + "no pointerversion"
 
 	r.Write(map[string]string{"data.bin": strings.ToUpper(content)})
-	wantError(t, treeOf(t, r.Dir, "HEAD").WriteTar(t.Context(), io.Discard), "git lfs fetch")
+	wantError(t, headOf(t, r.Dir).WriteTar(t.Context(), io.Discard), "git lfs fetch")
 
 	r.Write(map[string]string{"data.bin": content})
-	wantEqual(t, "from the work tree", unpack(t, treeOf(t, r.Dir, "HEAD")).Sh(check), want)
+	wantEqual(t, "from the work tree", unpack(t, headOf(t, r.Dir)).Sh(check), want)
 
 	r.Remove("data.bin")
 	r.Write(map[string]string{".git/lfs/objects/" + oid[:2] + "/" + oid[2:4] + "/" + oid: content})
-	tree := treeOf(t, r.Dir, "HEAD")
+	tree := headOf(t, r.Dir)
 	wantEqual(t, "from the store", unpack(t, tree).Sh(check), want)
 	wantEqual(t, "a read", string(must(tree.ReadFile("data.bin"))), content)
 	wantEqual(t, "its size", must(tree.Stat("data.bin")).Size(), int64(len(content)))
+}
+
+func BenchmarkWriteTar(b *testing.B) {
+	r := gittest.New(b)
+	files := map[string]string{}
+	for i := range 5000 {
+		files[fmt.Sprintf("src/%d/%d.js", i%100, i)] = strings.Repeat(fmt.Sprintln("line", i), 400)
+	}
+	r.Write(files)
+	r.Commit("5,000 files")
+	r.Git("repack", "-adq", "--window=0")
+	tree := headOf(b, r.Dir)
+	for b.Loop() {
+		if err := tree.WriteTar(b.Context(), io.Discard); err != nil {
+			b.Fatal(err)
+		}
+	}
 }

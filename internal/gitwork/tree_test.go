@@ -21,7 +21,7 @@ func TestTreeIsAFileSystem(t *testing.T) {
 	r.Write(map[string]string{"a": "1", "a.b": "", "dir/run": "#!/bin/sh", "dir-2/deep/c": "3"})
 	r.Sh("ln -s ../a dir/link")
 	r.Commit("files")
-	if err := fstest.TestFS(treeOf(t, r.Dir, "HEAD"), "a", "a.b", "dir/run", "dir/link", "dir-2/deep/c"); err != nil {
+	if err := fstest.TestFS(headOf(t, r.Dir), "a", "a.b", "dir/run", "dir/link", "dir-2/deep/c"); err != nil {
 		t.Error(err)
 	}
 }
@@ -32,7 +32,7 @@ func TestLinksStayInsideTheTree(t *testing.T) {
 	r.Write(map[string]string{"dir/deep/a": "1", "dir/b": "2", "\xff": "3"})
 	r.Sh(`ln -s dir/deep short; ln -s short/../b physical; ln -s "$PWD/dir/b" absolute; ln -s "../${PWD##*/}/dir/b" out; ln -s loop loop`)
 	r.Commit("links")
-	tree := treeOf(t, r.Dir, "HEAD")
+	tree := headOf(t, r.Dir)
 	for name, want := range map[string]string{"short/a": "1", "physical": "2", "\xff": "3"} {
 		wantEqual(t, name, string(must(tree.ReadFile(name))), want)
 	}
@@ -48,7 +48,7 @@ func TestOpenStreamsALargeFile(t *testing.T) {
 	r := gittest.New(t)
 	r.Write(map[string]string{"large": strings.Repeat("x", streamAbove+1)})
 	r.Commit("large")
-	file := must(treeOf(t, r.Dir, "HEAD").Open("large"))
+	file := must(headOf(t, r.Dir).Open("large"))
 	defer file.Close()
 	wantEqual(t, "bytes", must(io.Copy(io.Discard, file)), streamAbove+1)
 }
@@ -79,7 +79,7 @@ func TestWithGivesTheTreeThatGitWould(t *testing.T) {
 func TestWithActsLikeAMap(t *testing.T) {
 	t.Parallel()
 	r, _, _ := twoCommits(t)
-	base := treeOf(t, r.Dir, "HEAD")
+	base := headOf(t, r.Dir)
 	rapid.Check(t, func(t *rapid.T) {
 		want := map[string]string{"a": "2", "dir/b": "b"}
 		var edits []Edit

@@ -92,9 +92,10 @@ var unescape = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\$`, `$`, `\ `, ` `)
 func tooComplex(script string) bool {
 	depth := 0
 	for _, c := range script {
-		if c == '(' || c == '{' {
+		switch c {
+		case '(', '{':
 			depth++
-		} else if c == ')' || c == '}' {
+		case ')', '}':
 			depth = max(0, depth-1)
 		}
 		if depth > maxNesting {
