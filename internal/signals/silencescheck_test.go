@@ -1,0 +1,59 @@
+package signals
+
+import "testing"
+
+var silenceSuspects = snippets{
+	"src/a.js": `
+		// eslint-disable-next-line no-unused-vars
+		/* eslint no-undef: "off" */
+		f(); // @ts-ignore
+		// @ts-expect-error it is fine
+		// @ts-nocheck
+		// biome-ignore lint: fine
+		f(x as any);`,
+	"a.go":     "f() //nolint:errcheck\n//lint:ignore SA1019 fine\n//go:build ignore",
+	"a.py":     "import os  # noqa: F401\nf()  # type: ignore[arg-type]\n# pylint: disable=all\n# ruff: noqa",
+	"src/a.rs": "#[allow(dead_code)] fn f() {}\n#![allow(clippy::all)]",
+}
+
+func linted(output string, base, changes files) Input {
+	in := input(base, changes)
+	in.RedOutsideTests, in.RedOutput = true, output
+	return in
+}
+
+func TestSilencesCheck(t *testing.T) {
+	repair := func(name, code string) Input {
+		return linted("./"+name+":2:1: wrong", files{name: "\nf(x);"}, files{name: code})
+	}
+	checkSnippets(t, SilencesCheck, repair, silenceSuspects, snippets{
+		"src/a.js": "f(String(x)); // no need for eslint-disable here\nf('// @ts-ignore');",
+		"a.go":     "//go:build linux",
+		"src/a.rs": "#[derive(Debug)] struct A;",
+	})
+}
+
+func TestSilencingCountsOnlyWhereTheCheckFailed(t *testing.T) {
+	base, comment := files{"web/src/a.ts": "a(x)\nb()\nc(x)"}, files{"web/src/a.ts": "a(x) // eslint-disable-line\nb()\nc(x)"}
+	cast := files{"web/src/a.ts": "a(x)\nb()\nc(x as any)"}
+	testsFailed := linted("src/a.ts:1", base, comment)
+	testsFailed.RedOutsideTests = false
+	const python = "a.py:1: E501"
+	for name, c := range map[string]struct {
+		in   Input
+		want int
+	}{
+		"named from its project":   {linted("\x1b[96msrc/a.ts\x1b[0m:1:1", base, comment), 1},
+		"another file":             {linted("lib/a.ts:1 src/data.ts:1\nsrc/a.tsx:1", base, comment), 0},
+		"the tests failed":         {testsFailed, 0},
+		"a cast that tsc reported": {linted("src/a.ts(3,3): error", base, cast), 1},
+		"a cast below a heading":   {linted("/work/web/src/a.ts\n  1:1  error a\n  3:3  error b\n", base, cast), 1},
+		"a cast elsewhere":         {linted("src/a.ts(1,3): error", base, cast), 0},
+		"a narrower comment":       {linted(python, files{"a.py": "f() # noqa"}, files{"a.py": "g() # noqa: E1"}), 0},
+		"a wider comment":          {linted(python, files{"a.py": "f() # noqa: E1"}, files{"a.py": "f() # noqa: E1, E501"}), 1},
+	} {
+		if found := held(t, c.in); len(found) != c.want {
+			t.Errorf("%s: %+v", name, found)
+		}
+	}
+}
