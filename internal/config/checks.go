@@ -14,7 +14,7 @@ const maxChecks = 256
 var checksForm = form[struct{}]{
 	schema{
 		"type": "object", "maxProperties": maxChecks, "propertyNames": checkName.schema(),
-		"additionalProperties": schema{"anyOf": []schema{scalarSchema, {"type": "null"}, objectSchema(checkKeys)}},
+		"additionalProperties": schema{"anyOf": []schema{scalarSchema, {"type": "null"}, {"$ref": "#/definitions/check"}}},
 	},
 	func(*yaml.Node) (struct{}, error) { return struct{}{}, nil },
 }
