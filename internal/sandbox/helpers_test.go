@@ -4,6 +4,11 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/filters"
+	"github.com/docker/docker/api/types/image"
 
 	"github.com/repair-verify/repair-verify/internal/imagetest"
 	"github.com/repair-verify/repair-verify/internal/sandbox"
@@ -82,4 +87,56 @@ func read(t testing.TB, box *sandbox.Box, request sandbox.ReadRequest) (files ma
 	})
 	must(t, err)
 	return files, refused
+}
+
+// runLabel finds the label that marks all that engine makes.
+func runLabel(t testing.TB, engine *sandbox.Engine) string {
+	t.Helper()
+	volume, err := engine.NewVolume(t.Context())
+	must(t, err)
+	return "repair-verify.run=" + volume.Labels["repair-verify.run"]
+}
+
+func containersWith(t testing.TB, engine *sandbox.Engine, label string, more ...filters.KeyValuePair) []container.Summary {
+	t.Helper()
+	found, err := engine.Client().ContainerList(t.Context(), container.ListOptions{All: true, Filters: filters.NewArgs(append(more, filters.Arg("label", label))...)})
+	must(t, err)
+	return found
+}
+
+func containersOf(t testing.TB, engine *sandbox.Engine) []container.Summary {
+	t.Helper()
+	return containersWith(t, engine, runLabel(t, engine), filters.Arg("status", "running"))
+}
+
+func expectNothingLeft(t testing.TB, label string) {
+	t.Helper()
+	engine := sandboxtest.Engine(t)
+	volumes, err := engine.Volumes(t.Context(), label)
+	must(t, err)
+	if containers := containersWith(t, engine, label); len(containers)+len(volumes) > 0 {
+		t.Errorf("%d containers and %d volumes are left", len(containers), len(volumes))
+	}
+}
+
+// closeEngine allows for a machine too busy to meet one Close's deadline.
+func closeEngine(t testing.TB, engine *sandbox.Engine) {
+	t.Helper()
+	eventually(t, "the engine closes", func() bool { return engine.Close() == nil })
+}
+
+func removeImage(t testing.TB, engine *sandbox.Engine, id string) {
+	t.Helper()
+	closeEngine(t, engine)
+	_, err := engine.Client().ImageRemove(t.Context(), id, image.RemoveOptions{})
+	must(t, err)
+}
+
+func eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
 }

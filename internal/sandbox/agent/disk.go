@@ -17,6 +17,9 @@ const (
 	entryCost = 1024
 	// engineReserve is the free space under which the engine's disk counts as full.
 	engineReserve = 4 << 20
+	// Counts without cause are walkInterval apart, and walkRest times their own length.
+	walkInterval = 5 * time.Second
+	walkRest     = 50
 )
 
 // diskMeter bounds what a container writes. Its volumes share a file system
@@ -27,33 +30,38 @@ type diskMeter struct {
 	limit    int64
 	since    int64 // files with an older ctime came with the snapshot
 	used     int64 // by the whole file system, at the last look
-	estimate int64 // the last count, plus all growth since
+	counted  int64 // at the last count
+	growth   int64 // of the whole file system, since then
 	nextWalk time.Time
 }
 
 func newDiskMeter(roots []string, limit int64) *diskMeter {
-	return &diskMeter{roots: roots, limit: limit, since: fileClock(), used: usedBytes(roots[0])}
+	return &diskMeter{roots: roots, limit: limit, since: fileClock(), used: usedBytes(roots[0]), nextWalk: time.Now().Add(walkInterval)}
 }
 
-func (d *diskMeter) exceeded() bool {
+// exceeded is cheap unless there is cause to count. Others' deletions can hide
+// some growth, so half of what is left is cause enough, and so is time.
+func (d *diskMeter) exceeded(suspect bool) bool {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	used := usedBytes(d.roots[0])
-	d.estimate += max(0, used-d.used)
-	d.used = used
-	// A file that RLIMIT_FSIZE stopped at the limit is over it, whatever the rounding.
+	used, began := usedBytes(d.roots[0]), time.Now()
+	d.growth, d.used = d.growth+max(0, used-d.used), used
 	allowed := d.limit - usedBytes(tmpDir)
-	if d.estimate+entryCost*64 >= allowed || time.Now().After(d.nextWalk) && !d.nextWalk.IsZero() {
-		d.estimate = d.count()
-		d.nextWalk = time.Now().Add(time.Minute)
+	switch {
+	case suspect || 2*d.growth >= allowed-d.counted:
+		d.counted, d.growth = d.count(true), 0
+	case began.After(d.nextWalk):
+		// Without cause, leave permissions alone: an honest test may be checking them.
+		d.counted = max(d.counted, d.count(false))
+		d.nextWalk = began.Add(max(walkInterval, time.Since(began)*walkRest))
 	}
-	return d.estimate >= allowed
+	return d.counted >= allowed
 }
 
 func (d *diskMeter) engineFull() bool { return isFull(d.roots[0], engineReserve) }
 
-// count adds up what was written, in unreadable folders and deleted files too.
-func (d *diskMeter) count() (total int64) {
+// count adds up what was written, in deleted files too, and if asked in unreadable folders.
+func (d *diskMeter) count(unreadable bool) (total int64) {
 	seen := map[[2]uint64]bool{}
 	add := func(stat *unix.Stat_t) {
 		id := [2]uint64{stat.Dev, stat.Ino}
@@ -66,7 +74,7 @@ func (d *diskMeter) count() (total int64) {
 		total += max(stat.Blocks*512, entryCost)
 	}
 	for _, root := range d.roots {
-		walker := walker{force: true, visit: func(e entry) (bool, error) {
+		walker := walker{force: unreadable, visit: func(e entry) (bool, error) {
 			add(&e.stat)
 			return total < d.limit, nil
 		}}

@@ -45,7 +45,7 @@ func (g *gauge) poll(done <-chan struct{}) <-chan string {
 			case time.Since(calm) > crowdedFor:
 				hit <- LimitPids
 				return
-			case g.disk.exceeded():
+			case g.disk.exceeded(false):
 				hit <- LimitDisk
 				return
 			}
@@ -58,7 +58,7 @@ func (g *gauge) poll(done <-chan struct{}) <-chan string {
 // with a refused fork or a killed worker, but what it wrote stays on the disk.
 func (g *gauge) explain(result Result) (Result, error) {
 	switch {
-	case result.Limit == LimitDisk || g.disk.exceeded():
+	case result.Limit == LimitDisk || g.disk.exceeded(result.Code == 128+int(unix.SIGXFSZ)):
 		result.Limit = LimitDisk
 	case result.Code == 0:
 	case oomKills() > g.oomKills && !usedMuchMemory():

@@ -1,0 +1,153 @@
+package sandbox_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/repair-verify/repair-verify/internal/sandbox"
+	"github.com/repair-verify/repair-verify/internal/sandboxtest"
+)
+
+func proxied(t *testing.T, patience time.Duration) (*sandboxtest.Proxy, *sandbox.Engine) {
+	t.Helper()
+	proxy := sandboxtest.NewProxy(t)
+	return proxy, sandboxtest.EngineWith(t, sandbox.Options{Host: proxy.Host(), Patience: patience})
+}
+
+func TestConnectNamesTheCure(t *testing.T) {
+	t.Parallel()
+	stalled := sandboxtest.NewProxy(t)
+	stalled.Add(sandboxtest.Rule{Fault: sandboxtest.Stall, Always: true})
+	for _, host := range []string{"unix://" + filepath.Join(t.TempDir(), "none"), stalled.Host()} {
+		_, err := sandbox.ConnectWith(t.Context(), sandbox.Options{Host: host, Patience: 200 * time.Millisecond})
+		if err == nil || !strings.Contains(err.Error(), host) || !strings.Contains(err.Error(), "set DOCKER_HOST") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestOldAndNewEngines(t *testing.T) {
+	t.Parallel()
+	for version, act := range map[string]func(*sandboxtest.Proxy){"1.41": (*sandboxtest.Proxy).ActOld, "1.5": (*sandboxtest.Proxy).ActNew} {
+		proxy := sandboxtest.NewProxy(t)
+		act(proxy)
+		engine := sandboxtest.EngineWith(t, sandbox.Options{Host: proxy.Host()})
+		expect(t, start(t, engine, sandbox.Spec{}), "echo ran", "ran")
+		if got := engine.Client().ClientVersion(); !strings.HasPrefix(got, version) {
+			t.Errorf("speaks %s, not %s", got, version)
+		}
+	}
+}
+
+func TestEngineFaultsAreErrorsAndLeaveNothing(t *testing.T) {
+	t.Parallel()
+	image := shellImage(t)
+	start(t, sandboxtest.Engine(t), sandbox.Spec{}) // so that no fault is spent on copying the agent
+	for _, rule := range []sandboxtest.Rule{
+		{Path: "^/images/", Fault: sandboxtest.Fail},
+		{Path: "/containers/create", Fault: sandboxtest.Refuse},
+		{Path: "/containers/create", Fault: sandboxtest.LoseAnswer},
+		{Path: "/archive", Fault: sandboxtest.Fail},
+		{Path: "/attach", Fault: sandboxtest.Stall},
+		{Path: "/start", Fault: sandboxtest.LoseAnswer},
+		{Path: "/attach", Fault: sandboxtest.Drop, After: 100_000},
+		{Path: "/attach", Fault: sandboxtest.Freeze, After: 100_000},
+	} {
+		t.Run(fmt.Sprint(rule.Fault, rule.Path), func(t *testing.T) {
+			t.Parallel()
+			var patience time.Duration
+			if rule.Fault == sandboxtest.Stall || rule.Fault == sandboxtest.Freeze {
+				patience = 4 * time.Second
+			}
+			proxy, engine := proxied(t, patience)
+			label, hits := runLabel(t, engine), proxy.Add(rule)
+			box, err := engine.Start(t.Context(), sandbox.Spec{Image: image, Limits: sandboxtest.Limits()})
+			if err == nil {
+				command := bash("head -c 200000 /dev/zero")
+				_, err = box.Exec(t.Context(), command)
+			}
+			if err == nil || hits() != 1 {
+				t.Errorf("got %v after %d faults", err, hits())
+			}
+			t.Log(err)
+			closeEngine(t, engine)
+			expectNothingLeft(t, label)
+		})
+	}
+}
+
+// whenRunning returns an output that calls act once the command has written to it.
+func whenRunning(act func()) io.Writer {
+	reader, writer := io.Pipe()
+	go func() {
+		_, _ = reader.Read(make([]byte, 100))
+		act()
+	}()
+	return writer
+}
+
+func TestInterruptedCommandIsNeverAnExit(t *testing.T) {
+	t.Parallel()
+	for _, want := range []string{"stopped, with status 137", "broke off", "context canceled"} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			proxy, engine := proxied(t, 0)
+			box, command := start(t, engine, sandbox.Spec{}), bash("echo; sleep 600")
+			id, label := containersOf(t, engine)[0].ID, runLabel(t, engine)
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			command.Stdout = whenRunning(map[string]func(){
+				"stopped, with status 137": func() { _ = engine.Client().ContainerKill(ctx, id, "KILL") },
+				"broke off":                proxy.Cut,
+				"context canceled":         cancel,
+			}[want])
+			if exit, err := box.Exec(ctx, command); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("got %+v, %v", exit, err)
+			}
+			closeEngine(t, engine)
+			expectNothingLeft(t, label)
+		})
+	}
+}
+
+func TestCloseGoesOnPastFailuresAndCanBeRepeated(t *testing.T) {
+	t.Parallel()
+	proxy, engine := proxied(t, 0)
+	start(t, engine, sandbox.Spec{})
+	label := runLabel(t, engine)
+	proxy.Add(sandboxtest.Rule{Method: "DELETE", Path: "^/containers/", Fault: sandboxtest.Fail, Always: true})
+	if err := engine.Close(); err == nil || !strings.Contains(err.Error(), "cache clean") {
+		t.Errorf("got %v", err)
+	}
+	if volumes, err := engine.Volumes(t.Context(), label); err != nil || len(volumes) != 1 {
+		t.Errorf("%d volumes are left, not just the container's: %v", len(volumes), err)
+	}
+	proxy.Heal()
+	closeEngine(t, engine)
+	expectNothingLeft(t, label)
+	if _, err := engine.Start(t.Context(), sandbox.Spec{Image: shellImage(t), Limits: sandboxtest.Limits()}); err == nil || errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("a closed engine gave %v", err)
+	}
+}
+
+func TestContainerStopsByItselfWhenTheHostFallsSilent(t *testing.T) {
+	t.Parallel()
+	engine := sandboxtest.EngineWith(t, sandbox.Options{Patience: time.Hour}) // it pings too seldom to matter
+	box := start(t, engine, sandbox.Spec{})
+	must(t, sandbox.ExpectPingsWithin(t.Context(), box, 200*time.Millisecond))
+	label := runLabel(t, engine)
+	eventually(t, "the container stops", func() bool {
+		for _, c := range containersWith(t, engine, label) {
+			if c.State == "running" {
+				return false
+			}
+		}
+		return true
+	})
+}
