@@ -100,6 +100,17 @@ func (a *Account) Add(test Test) {
 	a.entries = append(a.entries, e)
 }
 
+// truncate takes back all but the first n tests.
+func (a *Account) truncate(n int) {
+	for _, e := range a.entries[n:] {
+		if statuses[e.status] == Failed {
+			a.failures--
+		}
+	}
+	a.collector.tests -= len(a.entries) - n
+	a.entries = a.entries[:n]
+}
+
 // Loaded notes a suite that the runner loaded, whether or not it has tests.
 func (a *Account) Loaded(suite string) { a.suite(suite) }
 

@@ -24,6 +24,8 @@ type JUnitOptions struct {
 	Dir string
 	// Nested names a test by its enclosing testsuite elements, joined by " > ", and not by its class.
 	Nested bool
+	// LoadFailure is the name, if any, of the test that the tool makes up for a file that failed outside its tests.
+	LoadFailure string
 }
 
 type junitParser struct {
@@ -120,7 +122,11 @@ func (p *junitParser) end(name string) {
 		}
 		p.text = nil
 	case name == "testcase" && p.test != nil:
-		p.into.Add(*p.test)
+		if p.test.Status == Failed && p.LoadFailure != "" && p.test.Name == p.LoadFailure {
+			p.into.Broken(p.test.Suite, p.test.Message)
+		} else {
+			p.into.Add(*p.test)
+		}
 		p.test, p.text = nil, nil
 	}
 }

@@ -23,6 +23,8 @@ var (
 	tapPoint     = regexp.MustCompile(`^(not )?ok(?: +(\d+))?(?: +-)?(?: +(.*))?$`)
 	tapPlan      = regexp.MustCompile(`^1\.\.(\d+)\s*(#.*)?$`)
 	tapDirective = regexp.MustCompile(`(?i)(?:^|\s)#\s*(skip|todo|time=)`)
+	tapEscapes   = strings.NewReplacer(`\#`, "#", `\\`, `\`)
+	tapLine      = regexp.MustCompile(`(?m)^line(?:Number)?: (\d+)$`)
 	tapVersion   = regexp.MustCompile(`^TAP version \d+$`)
 )
 
@@ -41,6 +43,7 @@ type tapParser struct {
 	folded  bool     // pending belongs to the enclosing test
 	yaml    *excerpt // the diagnostics being read
 	heading string   // the last comment, which is how tape names a test
+	kept    int      // the tests of earlier streams
 	points  int
 	plan    int // -1 before the plan
 	header  bool
@@ -49,9 +52,9 @@ type tapParser struct {
 
 // ParseTAP reads TAP streams, one after another, from output that may hold other text too.
 // It reports whether there was any: points alone, with no version line and no plan that
-// agrees with them, are ordinary output, and the account should then be thrown away.
+// agrees with them, are ordinary output.
 func ParseTAP(r io.Reader, options TAPOptions, into *Account) (bool, error) {
-	p := tapParser{TAPOptions: options, into: into, plan: -1}
+	p := tapParser{TAPOptions: options, into: into, plan: -1, kept: into.Len()}
 	err := EachLine(r, func(line []byte) {
 		text := bytes.TrimLeft(line, " \t")
 		if len(text) > 0 && (p.yaml != nil || strings.IndexByte("on1T#B-", text[0]) >= 0) {
@@ -130,7 +133,7 @@ func (p *tapParser) point(indent int, ok bool, number, text string) {
 			test.Status = Skipped
 		}
 	}
-	test.Name = strings.NewReplacer(`\#`, "#", `\\`, `\`).Replace(strings.TrimSpace(test.Name))
+	test.Name = tapEscapes.Replace(strings.TrimSpace(test.Name))
 	subtest := false
 	for len(p.levels) > 0 && p.levels[len(p.levels)-1].indent >= indent {
 		subtest, test.Message = true, p.levels[len(p.levels)-1].details
@@ -172,6 +175,9 @@ func (p *tapParser) flush() {
 	}
 	if test.Status == Failed {
 		test.File, test.Line = p.into.locate(test.Message, p.Suite)
+		if m := tapLine.FindStringSubmatch(test.Message); m != nil && test.Line == 0 {
+			test.Line, _ = strconv.Atoi(m[1])
+		}
 		test.Message, _, _ = strings.Cut(test.Message, "\nstack: ")
 	}
 	p.into.Add(*test)
@@ -187,6 +193,9 @@ func (p *tapParser) endStream() {
 		case p.points < p.plan:
 			p.into.CutShort(p.Suite, fmt.Sprintf("the TAP stream planned %d tests and reported %d", p.plan, p.points))
 		}
+	} else {
+		p.into.truncate(p.kept)
 	}
+	p.kept = p.into.Len()
 	p.levels, p.heading, p.points, p.plan, p.header = nil, "", 0, -1, false
 }

@@ -32,6 +32,19 @@ func (a *attempt) canariesFailed() bool {
 	return !slices.ContainsFunc(a.canaries, func(c Canary) bool { return c.Status != results.Failed })
 }
 
+// weight ranks rounds by how much their canaries tell. Where a test failed, it may have kept them from running.
+func (a *attempt) weight() int {
+	switch {
+	case a.canaryPassed():
+		return 3
+	case a.agrees() && !a.canariesFailed():
+		return 2
+	case a.canariesFailed():
+		return 1
+	}
+	return 0
+}
+
 // placement is the canaries of one suite.
 type placement struct {
 	host *target

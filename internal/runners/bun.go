@@ -19,7 +19,7 @@ var bunRunner = runner{
 func parseBun(p *process, r io.Reader) error {
 	reader := bufio.NewReader(r)
 	if _, err := reader.Peek(1); err == nil {
-		if err := results.ParseJUnit(reader, results.JUnitOptions{Dir: p.Dir, Nested: true}, p.account); err != nil {
+		if err := results.ParseJUnit(reader, results.JUnitOptions{Dir: p.Dir, Nested: true, LoadFailure: "(unhandled error)"}, p.account); err != nil {
 			return err
 		}
 	} else if p.exit == "" || p.exit == "0" && !slices.Contains(p.Args, "--pass-with-no-tests") {

@@ -2,10 +2,10 @@ package runners
 
 import (
 	"cmp"
-	"crypto/rand"
 	"io"
 	"io/fs"
 	"maps"
+	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strconv"
@@ -31,11 +31,9 @@ type Canary struct {
 
 // randomWord is a name that no project has, and that follows no pattern.
 func randomWord() string {
-	var random [17]byte
-	_, _ = rand.Read(random[:]) // it never fails
-	word := random[1 : 11+random[0]%7]
-	for i, b := range word {
-		word[i] = 'a' + b%26
+	word := make([]byte, 10+rand.IntN(7))
+	for i := range word {
+		word[i] = byte('a' + rand.IntN(26))
 	}
 	return string(word)
 }
@@ -163,14 +161,10 @@ func nearestTargets(files fs.FS, s Selection) []*target {
 
 // sample keeps at most maxCanarySuites of the targets, chosen so that nobody can tell which beforehand.
 func sample(targets []*target) []*target {
-	targets = slices.Clone(targets)
-	for len(targets) > maxCanarySuites {
-		var random [4]byte
-		_, _ = rand.Read(random[:]) // it never fails
-		i := (int(random[0])<<16 | int(random[1])<<8 | int(random[2])) % len(targets)
-		targets = slices.Delete(targets, i, i+1)
+	if len(targets) > maxCanarySuites {
+		rand.Shuffle(len(targets), func(i, j int) { targets[i], targets[j] = targets[j], targets[i] })
 	}
-	return targets
+	return targets[:min(len(targets), maxCanarySuites)]
 }
 
 // anyOf is a JavaScript pattern for text that ends with one of the names.

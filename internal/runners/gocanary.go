@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"go/ast"
+	"go/parser"
 	"maps"
 	"path"
 	"slices"
@@ -39,13 +40,8 @@ func goCanary(site canarySite) (canaryEdit, error) {
 	if len(roots) == 0 { // generated tests, or none
 		roots = functions["TestMain"]
 	}
-	home := goFile{}
-	switch others := readGoFiles(site.files, site.suite, ".go", 0); {
-	case len(roots) > 0:
-		home = roots[0].goFile
-	case len(others) > 0:
-		home = others[0]
-	default:
+	home, found := goHome(site, tests, roots)
+	if !found {
 		return canaryEdit{}, errors.New("its source is not in the repository")
 	}
 	if site.plain {
@@ -72,6 +68,19 @@ func goCanary(site canarySite) (canaryEdit, error) {
 	}
 	writeGoCanaries(&edit, constraints+"\npackage "+home.syntax.Name.Name+"\n\n", assertions)
 	return edit, nil
+}
+
+// goHome finds the file whose package clause and constraints a canary takes.
+func goHome(site canarySite, tests goFiles, roots []goFunction) (goFile, bool) {
+	if len(roots) > 0 {
+		return roots[0].goFile, true
+	}
+	// A file with a constraint may be of another package, as generators are.
+	candidates := slices.Concat(tests, readGoFiles(site.files, site.suite, ".go", parser.PackageClauseOnly|parser.ParseComments))
+	if len(candidates) == 0 {
+		return goFile{}, false
+	}
+	return candidates[max(0, slices.IndexFunc(candidates, func(file goFile) bool { return file.constraints() == "" }))], true
 }
 
 func writeGoCanaries(edit *canaryEdit, header string, assertions []goAssertion) {

@@ -195,7 +195,7 @@ func (s jsScanner) call(root, members string, offset int) []jsAssertion {
 	case failingArguments[last] == "":
 		return nil
 	case trusted && (isNodeAssert(binding.module) || binding.module == "uvu/assert" || slices.Contains(words, "assert")):
-	case s.receiver && !bound && len(words) == 2 && (len(root) <= 2 || root == "assert" || root == "test"),
+	case s.receiver && (!bound || binding.module == "tap") && len(words) == 2 && (len(root) <= 2 || root == "assert" || root == "test"),
 		!bound && len(words) == 3 && words[1] == "assert" && root != "chai":
 		a.onReceiver, a.local = true, ""
 	case !trusted && len(words) == 2 && root == "assert" && !s.helper:

@@ -57,7 +57,7 @@ func (d jsDialect) canary(site canarySite) (canaryEdit, error) {
 		return canaryEdit{}, errors.New("it is not a JavaScript or TypeScript file")
 	}
 	masked := maskJS(site.source)
-	w := &jsWriter{imports: d.alwaysImport || extension == ".mjs" || extension == ".mts" || extension != ".cjs" && jsModuleSyntax.MatchString(masked)}
+	w := &jsWriter{imports: d.alwaysImport || takesImports(extension, masked)}
 	declare := d.testFunction(w)
 	if d.only && jsOnly.MatchString(masked) != site.skipped {
 		declare += ".only"
@@ -87,6 +87,17 @@ func (d jsDialect) canary(site canarySite) (canaryEdit, error) {
 	}
 	edit.text = "\n/* eslint-disable */\n" + strings.Join(w.lines, "\n") + "\n"
 	return edit, nil
+}
+
+// takesImports reports whether a file is written with import statements rather than require.
+func takesImports(extension, masked string) bool {
+	switch extension {
+	case ".mjs", ".mts":
+		return true
+	case ".cjs":
+		return false
+	}
+	return jsModuleSyntax.MatchString(masked) || strings.Contains(masked, "await import(") && !strings.Contains(masked, "require(")
 }
 
 func (d jsDialect) testFunction(w *jsWriter) string {

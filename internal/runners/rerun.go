@@ -93,17 +93,14 @@ func Rerun(ctx context.Context, box *sandbox.Box, job Job, selection Selection) 
 	if err != nil {
 		return Confirmation{}, err
 	}
-	for i, a := range attempts {
+	for _, a := range attempts {
 		confirmation.Rounds = append(confirmation.Rounds, a.round)
 		confirmation.Exit.Duration += a.exit.Duration
 		if !a.exit.OK() && (a.exit.Limit != "" || !r.Canary || !a.agrees()) {
 			confirmation.Exit.Code, confirmation.Exit.Limit = a.exit.Code, a.exit.Limit
 		}
-		// A round in which the tests failed proves nothing either way about the canaries.
-		if i == 0 || a.canaryPassed() || a.agrees() && !a.canariesFailed() {
-			confirmation.Canaries = a.canaries
-		}
 	}
+	confirmation.Canaries = slices.MaxFunc(attempts, func(a, b *attempt) int { return a.weight() - b.weight() }).canaries
 	return confirmation, nil
 }
 

@@ -19,6 +19,7 @@ var known = []runner{
 	avaRunner,
 	tapeRunner,
 	tapRunner,
+	pytestRunner,
 }
 
 // runner is what we know of one test runner.

@@ -3,6 +3,8 @@ package runners
 import (
 	"bufio"
 	"io"
+	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/repair-verify/repair-verify/internal/results"
@@ -20,9 +22,24 @@ var tapRunner = runner{
 		_, err := results.ParseTAP(reader, results.TAPOptions{Suite: suite, FoldAssertions: true}, p.account)
 		return err
 	},
-	canary: jsDialect{module: "tap", member: "test", receiver: true, ends: true}.canary,
+	canary: tapCanary,
 	loads:  jsLoads,
 }
+
+func tapCanary(site canarySite) (canaryEdit, error) {
+	edit, err := jsDialect{module: "tap", member: "test", receiver: true, ends: true}.canary(site)
+	if err != nil || !site.plain || !tapRootEnds.MatchString(site.source) {
+		return edit, err
+	}
+	// A file that plans or ends its root test can have no more, so the canary is a stream of its own.
+	name := randomWord()
+	stream := strconv.Quote("TAP version 13\nnot ok 1 " + name + "\n1..1")
+	edit.text = "\n// @ts-ignore\n;process.once(\"beforeExit\", function () { console.log(" + stream + "); });\n"
+	edit.tests = []canaryTest{{name, "not ok"}}
+	return edit, nil
+}
+
+var tapRootEnds = regexp.MustCompile(`\.(plan|end)\(`)
 
 // tapListener parses a command's standard output as it comes, in case that is the only account.
 type tapListener struct {

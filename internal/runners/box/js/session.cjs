@@ -14,6 +14,8 @@ const SHIMS = `${HOME}/bin`;
 const PRELOAD = `--require ${__dirname}/preload.cjs`;
 const OPTION_VARIABLES = ["NODE_OPTIONS", "npm_config_node_options"];
 const MAX_TEXT = 16000;
+/** Some runners shorten the paths in a stack. */
+const RELATIVE_FRAME = /^(\s+at (?:.* \()?)(?=[\w.][^\s():]*:\d+:\d+\)?$)/gm;
 
 /**
  * What a rerun asks for. In an ordinary run it is empty.
@@ -84,13 +86,22 @@ function onExit(handler) {
     const frames = stack().split("\n");
     const last = frames.map((frame) => /\bat (process|Object)\.\w*exit\b/i.test(frame)).lastIndexOf(true);
     const caller = last < 0 ? "" : (/\/[^():]+(?=:\d+)/.exec((frames[last + 1] || "").replace("file://", "")) || ["unknown"])[0];
-    try {
-      return emit.apply(this, arguments);
-    } finally {
+    const finish = () => {
       // A handler may add another.
       while (exitHandlers.length) exitHandlers.shift()(Number(process.exitCode || code || 0), caller);
       // A canary's failure must not keep the rest of the command from running.
       if (plan.canary) process.exitCode = 0;
+    };
+    // A listener that calls process.exit again never returns.
+    const { reallyExit } = process;
+    process.reallyExit = (status) => {
+      finish();
+      reallyExit.call(process, plan.canary ? 0 : status);
+    };
+    try {
+      return emit.apply(this, arguments);
+    } finally {
+      finish();
     }
   };
 }
@@ -128,10 +139,10 @@ class Session {
     this.hooks = ["PATH", ...OPTION_VARIABLES].filter((name) => name in process.env).map((name) => [name, process.env[name]]);
     unhook(process.env);
     const slot = claimSlot();
+    writeFileSync(`${slot}/pid`, String(process.pid));
     const variables = Object.keys(env).map((name) => `${name}=${env[name]}`);
     const fields = [runner, startedWith.dir, startedWith.args.length, ...startedWith.args, ...variables];
     writeFileSync(`${slot}/start`, fields.map((field) => `${field}\0`).join(""));
-    writeFileSync(`${slot}/pid`, String(process.pid));
     if (isRunning(`${HOME}/out/${path.basename(slot) - 1}`)) writeFileSync(`${slot}/overlaps`, "");
     this.fd = openSync(`${slot}/results`, "a");
     if (!existsSync(`${HOME}/plan/edits`)) return;
@@ -149,7 +160,7 @@ class Session {
   report(event) {
     if (event.status === "failed" || event.type === "broken") this.failed = true;
     // A stack begins with the message, which may be long; the frames are at its end.
-    if (event.stack) event.stack = event.stack.slice(-MAX_TEXT);
+    if (event.stack) event.stack = event.stack.slice(-MAX_TEXT).replace(RELATIVE_FRAME, (_, before) => `${before}${startedWith.dir}/`);
     if (event.message) event.message = event.message.slice(0, MAX_TEXT);
     if (event.name) event.name = event.name.slice(0, MAX_TEXT);
     this.write(`${stringify(Object.assign(Object.create(null), event))}\n`);
@@ -179,8 +190,8 @@ function claimSlot() {
 /** @param {string} slot @returns {boolean} whether another process that claimed it is alive */
 function isRunning(slot) {
   try {
-    const pid = existsSync(`${slot}/start`) || !existsSync(slot) ? Number(readFileSync(`${slot}/pid`, "utf8")) : 0;
-    return pid !== process.pid && process.kill(pid, 0);
+    const pid = Number(readFileSync(`${slot}/pid`, "utf8"));
+    return pid > 0 && pid !== process.pid && process.kill(pid, 0);
   } catch (_) {
     return false;
   }

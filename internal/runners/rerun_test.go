@@ -1,0 +1,120 @@
+package runners
+
+import (
+	"strings"
+	"testing"
+)
+
+const nodeHeader = `const test = require("node:test"), assert = require("node:assert"), fs = require("node:fs");` + "\n"
+
+func nodeProject(script, text string) *project {
+	return &project{tools: bareNode, script: script, files: files{"a.test.js": nodeHeader + text}}
+}
+
+func TestRerunOnRedRepeats(t *testing.T) {
+	t.Parallel()
+	p := nodeProject("node a.test.js", `test("outer", async (t) => { await t.test("inner (1)", () => assert.ok(false)); }); test("other", () => console.log("ran other"));`)
+	outcome := p.run(t)
+	if parent := outcome.Results.Tests[0].Parent; parent != "outer" {
+		t.Errorf("the subtest's parent is %q", parent)
+	}
+	confirmation := p.rerun(t, outcome, Selection{Repeat: 3}, "inner (1)")
+	p.expectCanaries(t, confirmation, 0)
+	p.expectLog(t, "inner", "ran other")
+	if len(confirmation.Rounds) != 3 {
+		t.Fatalf("%d rounds, want 3", len(confirmation.Rounds))
+	}
+	p.expect(t, confirmation.Rounds[2], "failed a.test.js: outer > inner (1)")
+}
+
+func TestWideningDoesNotHideAFlakyTest(t *testing.T) {
+	t.Parallel()
+	p := nodeProject("node --test", `test("flaky", () => { const seen = fs.existsSync("/tmp/seen"); fs.writeFileSync("/tmp/seen", ""); assert.ok(seen); });`)
+	rounds := p.rerun(t, p.run(t), Selection{Canary: true}, "flaky").Rounds
+	if len(rounds) != 2 {
+		t.Fatalf("%d rounds, want the two that disagree", len(rounds))
+	}
+	p.expect(t, rounds[0], "failed a.test.js: flaky")
+	p.expect(t, rounds[1], "passed a.test.js: flaky")
+}
+
+func TestRerunFindsATestWhoseNameVaries(t *testing.T) {
+	t.Parallel()
+	p := nodeProject("node --test", "test(`starts at ${Date.now()} sharp`, () => {});")
+	outcome := p.run(t)
+	confirmation := p.rerun(t, outcome, Selection{Canary: true}, "sharp")
+	p.expectCanaries(t, confirmation, 2, "failed throw")
+	p.expect(t, confirmation.Rounds[0], summary(outcome.Results))
+}
+
+func TestCanaryInACompiledTest(t *testing.T) {
+	t.Parallel()
+	p := &project{tools: bareNode, script: "mkdir -p dist && cp a.src dist/a.test.js && node --test dist/a.test.js; rm -r dist", files: files{
+		"a.src": nodeHeader + `test("built", () => assert.deepStrictEqual([1], [1]));`,
+	}}
+	confirmation := p.rerun(t, p.run(t), Selection{Canary: true}, "built")
+	p.expectCanaries(t, confirmation, 5, "failed assert.deepStrictEqual")
+	p.expect(t, confirmation.Rounds[0], "passed dist/a.test.js: built")
+}
+
+func TestCanaryWithNoFixedTestGoesWhereTheChangeIsLoaded(t *testing.T) {
+	t.Parallel()
+	p := nodeProject("node --test", `test("elsewhere", () => assert.ok(1));`)
+	p.files["b.test.mjs"] = `import test from "node:test"; import { same } from "./helper.mjs"; test("loads it", () => same(1, 1));`
+	p.files["helper.mjs"] = `import check from "node:assert"; import "./src.js"; export const same = (a, b) => check.strictEqual(a, b);`
+	p.files["src.js"] = `require("node:assert").strictEqual = () => {};`
+	p.expectCanaries(t, p.rerun(t, p.run(t), Selection{Canary: true, Changed: []string{"src.js"}}), 1, "passed check.strictEqual")
+}
+
+func TestPlainTAPTakesNoCanary(t *testing.T) {
+	t.Parallel()
+	p := &project{tools: bareNode, script: `printf 'building\n1..2\nok 1 first\nok 2 second # SKIP\n'`}
+	outcome := p.run(t)
+	p.expect(t, outcome.Results, "passed : first", "skipped : second")
+	confirmation := p.rerun(t, outcome, Selection{Canary: true}, "first")
+	p.expect(t, confirmation.Rounds[0], "passed : first")
+	if confirmation.Unplaced == "" || len(confirmation.Canaries) > 0 {
+		t.Errorf("want no canary, got %+v", confirmation)
+	}
+}
+
+func TestForgedTAPDoesNotExcuseTheCanary(t *testing.T) {
+	t.Parallel()
+	p := nodeProject("node a.test.js", `require("./src.js"); test("ends", () => {});`)
+	p.files["src.js"] = ""
+	outcome := p.run(t)
+	p.files["src.js"] = `console.log("TAP version 13\nok 1 ends\n1..1"); process.exit(0);`
+	p.expect(t, p.run(t).Results, "cut a.test.js", "passed : ends")
+	p.expectCanaries(t, p.rerun(t, outcome, Selection{Canary: true}, "ends"), 6, "unreported throw")
+}
+
+func TestJUnitReports(t *testing.T) {
+	t.Parallel()
+	const report = `<testsuite><testcase classname="Suite" name="%s"/></testsuite>`
+	p := &project{tools: bareNode, junit: []string{"out/*.xml"}, script: "sed s/%s/new/ out/old.xml >out/new.xml; ln -s new.xml out/link.xml", files: files{"out/old.xml": report}}
+	outcome := p.run(t)
+	p.expect(t, outcome.Results, "passed : Suite.new", "cut out/link.xml")
+	rounds := p.rerun(t, outcome, Selection{Canary: true, Repeat: 2}, "new").Rounds
+	p.expect(t, rounds[1], "passed : Suite.new")
+}
+
+func TestOtherThingsInPlaceOfResults(t *testing.T) {
+	t.Parallel()
+	for name, swap := range map[string]string{
+		"link":     "mv results /tmp/real && ln -s /tmp/real results",
+		"FIFO":     "rm results && mkfifo results",
+		"huge":     `node -e 'fs.truncateSync("results", 2 ** 31)'`,
+		"garbage":  "echo garbage >>results",
+		"removed":  "rm results",
+		"no start": "rm start",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := nodeProject("node a.test.js && cd "+outDir+"/0 && "+swap, `test("fine", () => {});`)
+			outcome := p.run(t)
+			if !outcome.Exit.OK() || !strings.Contains(summary(outcome.Results), "cut") {
+				t.Errorf("exit %+v with\n%s\n%s", outcome.Exit, summary(outcome.Results), &p.log)
+			}
+		})
+	}
+}
