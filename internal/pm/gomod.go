@@ -76,7 +76,7 @@ func planGo(req Request, project *Project) error {
 		project.Probe = goProbe
 	}
 
-	offline := map[string]string{"GOMODCACHE": goModCache, "GOCACHE": goBuildCache, "GOPROXY": "off", "GOTOOLCHAIN": "local"}
+	offline := map[string]string{"GOPATH": homeDir + "/go", "GOMODCACHE": goModCache, "GOCACHE": goBuildCache, "GOPROXY": "off", "GOTOOLCHAIN": "local"}
 	if !g.workspace && slices.ContainsFunc(ancestors(project.Root), func(dir string) bool { return g.files.has(path.Join(dir, "go.work")) }) {
 		offline["GOWORK"] = "off"
 	}

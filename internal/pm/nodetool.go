@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -16,6 +17,8 @@ type nodeTool struct {
 	version         string
 	// hash is the algorithm, a dot and the digest, as in packageManager.
 	hash string
+	// pinned is set when the project chose the version, so that a missing one is its fault.
+	pinned bool
 	// fetch is false for the image's own.
 	fetch bool
 }
@@ -26,7 +29,7 @@ func (t nodeTool) dir() string {
 }
 
 func (t nodeTool) step(env map[string]string) Step {
-	return Step{Name: toolStep, Args: []string{"node", helperDir + "/tool.cjs", t.source, t.version, t.dir(), t.hash}, Dir: "/tmp", Env: env}
+	return Step{Name: toolStep, Args: []string{"node", helperDir + "/tool.cjs", t.source, t.version, t.dir(), t.hash, strconv.FormatBool(t.pinned)}, Dir: "/tmp", Env: env}
 }
 
 var pinHash = regexp.MustCompile(`^(sha(1|224|256|384|512)\.[0-9a-f]{40,128})?$`)
@@ -49,7 +52,7 @@ func (n *nodeProject) pinnedTool(command, oldest string, defaults ...string) (no
 		if exact.LessThan(semver.MustParse(oldest)) {
 			return tool, refuse("%q asks for %s %s, whose install cannot be kept from running code; use %s or later", name, command, exact, oldest)
 		}
-		tool.version, tool.hash = exact.String(), wanted.hash
+		tool.version, tool.hash, tool.pinned = exact.String(), wanted.hash, true
 		return tool, nil
 	}
 	if _, err := semver.NewConstraint(wanted.version); err != nil && wanted.version != "" {

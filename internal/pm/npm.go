@@ -2,8 +2,9 @@ package pm
 
 import (
 	"encoding/json"
-	"errors"
 	"strings"
+
+	"github.com/repair-verify/repair-verify/internal/usage"
 )
 
 var npm = nodeManager("npm", []string{"npm-shrinkwrap.json", "package-lock.json"}, planNpm)
@@ -53,7 +54,7 @@ func planNpm(n *nodeProject) error {
 	return nil
 }
 
-var errNoNpm = errors.New("the image has no npm, which installs dependencies and fetches the other package managers; choose an image with Node.js and npm, or give an install command")
+var errNoNpm = usage.Errorf("the image has no npm, which installs dependencies and fetches the other package managers; choose an image with Node.js and npm, or give an install command")
 
 // nothingToInstall is true of one package with no dependencies and a lockfile that agrees.
 func (n *nodeProject) nothingToInstall() bool {

@@ -1,12 +1,13 @@
 // Fetches a package manager as an ordinary npm package, and links its commands.
-// Arguments: the package, its version, the folder to fill, and a hash or "".
+// Arguments: the package, its version, the folder to fill, a hash or "", and
+// whether the project chose the version. Exit status 127 says that it is not to blame.
 "use strict";
 const { execFileSync } = require("child_process");
 const { createHash } = require("crypto");
 const fs = require("fs");
 const path = require("path");
 
-const [source, version, dir, hash] = process.argv.slice(2);
+const [source, version, dir, hash, pinned] = process.argv.slice(2);
 const modules = path.join(dir, "node_modules");
 
 /**
@@ -19,7 +20,7 @@ function npm(...args) {
     return execFileSync("npm", [...args, ...flags], { encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] });
   } catch (error) {
     if (error.code === "ENOENT") console.error(`the image has no npm to fetch ${source} with`);
-    return process.exit(error.status || 127);
+    return process.exit((pinned === "true" && error.status) || 127);
   }
 }
 
