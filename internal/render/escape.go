@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 )
@@ -9,7 +10,7 @@ import (
 const joiner = "\u2060"
 
 var (
-	markup = strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "~", `\~`,
+	markup = strings.NewReplacer(`\`, `\\`, "`", "&#96;", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "~", `\~`,
 		"|", "&#124;", "$", `\$`, "<", "&lt;", ">", "&gt;", "&", "&amp;")
 	// GitHub finds these in the rendered text, where a backslash no longer helps.
 	autolink = regexp.MustCompile(`(?i)@|#|:[/\w+-]|www\.|gh-\d`)
@@ -30,13 +31,10 @@ func prose(text string) string {
 		if span[0] == done && done > 0 {
 			out.WriteString(joiner)
 		}
-		out.WriteString(literal(text[done:span[0]]) + code(text[span[0]+1:span[1]-1]))
+		out.WriteString(literal(text[done:span[0]]) + cmp.Or(code(text[span[0]+1:span[1]-1]), " "))
 		done = span[1]
 	}
-	if done > 0 && strings.HasPrefix(text[done:], "`") {
-		out.WriteString(joiner)
-	}
-	return blockStart.ReplaceAllString(out.String()+literal(text[done:]), `$1\$2`)
+	return blockStart.ReplaceAllString(strings.TrimSpace(out.String()+literal(text[done:])), `$1\$2`)
 }
 
 func literal(text string) string {
@@ -46,7 +44,7 @@ func literal(text string) string {
 		}
 		return match[:1] + joiner + match[1:]
 	})
-	return strings.ReplaceAll(markup.Replace(broken), "\\`", "&#96;")
+	return markup.Replace(broken)
 }
 
 // code renders a code span that is safe in a table cell too.

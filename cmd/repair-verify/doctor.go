@@ -1,0 +1,48 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/repair-verify/repair-verify/internal/render"
+	"github.com/repair-verify/repair-verify/internal/report"
+	"github.com/repair-verify/repair-verify/internal/usage"
+	"github.com/repair-verify/repair-verify/internal/verify"
+)
+
+func newDoctorCommand() *cobra.Command {
+	var flags verifyFlags
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the policy, project, engine, image and install in a real container",
+		Long: `Check all that a verification needs, short of running the tests, and name the cure for
+each fault. It examines HEAD, with the policy file as it stands in the checkout.`,
+		Example: "  repair-verify doctor\n  repair-verify doctor --image local",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			options, err := flags.options(cmd)
+			if err != nil {
+				return err
+			}
+			var worst exitStatus
+			verify.Doctor(cmd.Context(), options, func(d verify.Diagnosis) {
+				mark, text := "ok", d.Found
+				if d.Fault != nil {
+					mark, text, worst = "FAIL", d.Fault.Error(), max(worst, exitUsage)
+					if !usage.Is(d.Fault) {
+						worst = exitStatus(report.Error.ExitCode())
+					}
+				}
+				fmt.Fprintln(cmd.OutOrStdout(), render.SafeLog(fmt.Sprintf("%-4s  %s: %s", mark, d.Subject, strings.ReplaceAll(text, "\n", "\n      "))))
+			})
+			if worst != 0 {
+				return worst
+			}
+			return nil
+		},
+	}
+	flags.register(cmd)
+	return cmd
+}

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/repair-verify/repair-verify/internal/config"
+	"github.com/repair-verify/repair-verify/internal/render"
+	"github.com/repair-verify/repair-verify/internal/report"
+	"github.com/repair-verify/repair-verify/internal/verify"
+)
+
+func newPlanCommand() *cobra.Command {
+	var flags verifyFlags
+	cmd := &cobra.Command{
+		Use:     "plan",
+		Short:   "Show what run would do, without an engine",
+		Example: "  repair-verify plan --base main --head fix",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			options, err := flags.options(cmd)
+			if err != nil {
+				return err
+			}
+			plan, err := verify.Describe(cmd.Context(), options)
+			if err == nil {
+				printPlan(cmd.OutOrStdout(), plan)
+			}
+			return err
+		},
+	}
+	flags.register(cmd)
+	return cmd
+}
+
+func printPlan(w io.Writer, plan *verify.Plan) {
+	row := func(label, value string) {
+		if value != "" {
+			fmt.Fprintln(w, render.SafeLog(fmt.Sprintf("%-12s %s", label, strings.Join(strings.Fields(value), " "))))
+		}
+	}
+	row("base", plan.Base)
+	row("head", plan.Head+" ("+report.Count(plan.Changed, "changed file")+")")
+	row("policy from", plan.Trusted)
+	for _, reason := range plan.Gate {
+		row("gate", string(report.Decide([]report.Reason{reason}))+": "+reason.Message)
+	}
+	if len(plan.Gate) == 0 {
+		row("gate", "no protected path is touched")
+	}
+	row("left out", strings.Join(plan.LeftOut, ", "))
+	for _, check := range plan.Checks {
+		fmt.Fprintln(w)
+		row("check", fmt.Sprintf("%s (%s)", check.Name, check.Kind))
+		row("  project", check.Manager+" in "+check.Directory)
+		row("  image", check.ImageName)
+		for _, step := range check.InstallSteps {
+			row("  install", render.Truncate(strings.Join(step.Args, " "), 200))
+		}
+		for _, service := range check.Services {
+			row("  service", service.Name+": "+service.Image)
+		}
+		row("  setup", check.Setup)
+		row("  command", check.Command)
+		row("  limits", fmt.Sprintf("no network, %s a command, %s of memory, %d pids, %s of disk", check.Timeout, config.FormatSize(check.Memory), check.Pids, config.FormatSize(check.Disk)))
+		runs := "red, repair, confirmation, red-rerun"
+		if len(check.TestSide) > 0 {
+			runs += "; original-tests, and new-tests if the base is green, since the diff changes " + report.Names(check.TestSide)
+		}
+		row("  runs", runs)
+		for _, note := range check.Notes {
+			row("  note", note)
+		}
+	}
+}

@@ -1,0 +1,260 @@
+package verify
+
+import (
+	"cmp"
+	"io/fs"
+	"path"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/repair-verify/repair-verify/internal/config"
+	"github.com/repair-verify/repair-verify/internal/gitwork"
+	"github.com/repair-verify/repair-verify/internal/judge"
+	"github.com/repair-verify/repair-verify/internal/pm"
+	"github.com/repair-verify/repair-verify/internal/report"
+	"github.com/repair-verify/repair-verify/internal/results"
+	"github.com/repair-verify/repair-verify/internal/runners"
+	"github.com/repair-verify/repair-verify/internal/testside"
+)
+
+// proof gathers the evidence on one check of one candidate.
+type proof struct {
+	*candidate
+	check    config.Check
+	baseline *baseline
+	project  *pm.Project
+	footing  *footing
+	rules    testside.Rules
+	evidence judge.Evidence
+	// testFiles are the changed files that have a test-side change.
+	testFiles []string
+	err       error
+
+	mu      sync.Mutex
+	records map[string]*record
+}
+
+// gather makes the runs of the proof, each as soon as what it depends on is known.
+func (p *proof) gather() (err error) {
+	if p.baseline, p.project, err = p.baselineFor(p.check); err != nil {
+		return err
+	}
+	e := &p.evidence
+	*e = judge.Evidence{Check: p.check, RequireRed: p.policy.RequireRed, Source: newSource(p)}
+	if choice := p.options.BaseChoice; choice != nil {
+		e.FailedJob = choice.FailedJob
+	}
+	var group errgroup.Group
+	group.Go(p.runRed)
+	group.Go(p.runRepair)
+	group.Go(func() error { _, err := p.baseline.services(); return err })
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	p.rules = p.testSideRules()
+	e.Red, e.Repair = p.testSideOnly(report.RunRed), p.testSideOnly(report.RunRepair)
+	original, err := p.rules.Swap(p.head.tree, p.base.tree, p.changed)
+	if err != nil {
+		return blame(report.CodeGit, err)
+	}
+	for _, edit := range original {
+		p.testFiles = append(p.testFiles, edit.Path)
+	}
+	if e.TestSideChanged = len(original) > 0; !e.Green(e.Repair) {
+		return nil
+	}
+	return p.prove(original)
+}
+
+// prove makes the runs that only a green repair deserves.
+func (p *proof) prove(original []gitwork.Edit) error {
+	e := &p.evidence
+	var group errgroup.Group
+	if e.TestSideChanged {
+		group.Go(func() error { return p.runSwapped(report.RunOriginal, p.footing, p.head.tree.With(original)) })
+	}
+	group.Go(p.runEarlierTests)
+	err := p.runNewTests()
+	if err == nil {
+		// The other runs change nothing of this, so it need not wait for them.
+		fixed := judge.Compare(e).ToConfirm()
+		group.Go(func() error { return p.confirm(fixed) })
+		group.Go(p.rerunFailure)
+		err = blame(report.CodeGit, p.readDiff())
+	}
+	if err := cmp.Or(group.Wait(), err); err != nil {
+		return err
+	}
+	e.Original, e.Earlier = p.testSideOnly(report.RunOriginal), p.testSideOnly(report.RunMergeBase)
+	e.EarlierChanged = e.Earlier != nil
+	if r := p.record(report.RunConfirmation); r != nil {
+		e.Confirmation = r.Rerun
+	}
+	if r := p.record(report.RunRedRerun); r != nil {
+		e.RedRerun = r.Rerun
+	}
+	return nil
+}
+
+func (p *proof) keep(r *record, err error) error {
+	if err != nil {
+		return err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.records == nil {
+		p.records = map[string]*record{}
+	}
+	p.records[r.Summary.Name] = r
+	return nil
+}
+
+func (p *proof) record(name string) *record {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.records[name]
+}
+
+func (p *proof) place(name string) place {
+	return place{p.stages, p.baseline.label(name), path.Join(p.baseline.folder(), p.head.hash[:12], name+".log")}
+}
+
+func (p *proof) job(name string, f *footing, tree *gitwork.Tree) job {
+	return job{name: name, place: p.place(name), footing: f, tree: tree}
+}
+
+func (p *proof) runRed() error {
+	b := p.baseline
+	red, err := b.red()
+	if err != nil {
+		return err
+	}
+	// Every repair that passes will need this, so it can use a core that the repair run leaves idle.
+	if early := (judge.Evidence{Check: p.check}); p.policy.RequireRed && early.WantsRerun(red.Run) && len(early.Failing(red.Run)) > 0 {
+		p.background.Go(func() { _, _ = b.redRerun() })
+	}
+	return p.keep(red, nil)
+}
+
+// stand installs the repair's dependencies.
+func (p *proof) stand() error {
+	parent, err := p.baseline.footing()
+	if err == nil {
+		p.footing, err = p.baseline.stand(p.project, p.head.tree, parent, p.place("install-repair"))
+	}
+	return err
+}
+
+func (p *proof) runRepair() error {
+	if err := p.stand(); err != nil {
+		return err
+	}
+	job := p.job(report.RunRepair, p.footing, p.head.tree)
+	job.artifacts = true
+	return p.keep(p.baseline.run(job))
+}
+
+// runSwapped runs one commit's source with another's tests, which also decide the command.
+func (p *proof) runSwapped(name string, f *footing, tree *gitwork.Tree) error {
+	job := p.job(name, f, tree)
+	if project, err := p.baseline.plan(tree); err == nil && project.Refusal == "" && project.Manager == f.project.Manager {
+		job.project = project
+	}
+	return p.keep(p.baseline.run(job))
+}
+
+// newTests gives the base's source with the repair's tests.
+func (p *proof) newTests() (*gitwork.Tree, error) {
+	edits, err := p.rules.Swap(p.base.tree, p.head.tree, p.changed)
+	return p.base.tree.With(edits), blame(report.CodeGit, err)
+}
+
+func (p *proof) runNewTests() error {
+	e := &p.evidence
+	if e.WasRed() || !e.TestSideChanged || !p.policy.RequireRed {
+		return nil
+	}
+	tree, err := p.newTests()
+	if err != nil || tree.ID() == p.head.tree.ID() {
+		return err
+	}
+	base, _ := p.baseline.footing()
+	e.SameDependencies = p.sameDependencies(base)
+	err = p.runSwapped(report.RunNewTests, base, tree)
+	e.NewTests = p.testSideOnly(report.RunNewTests)
+	return err
+}
+
+func (p *proof) sameDependencies(base *footing) bool {
+	return base.installed.Snapshot.ID == p.footing.installed.Snapshot.ID
+}
+
+func (p *proof) confirm(fixed []results.Test) error {
+	if !p.evidence.WantsConfirmation() {
+		return nil
+	}
+	repair := p.record(report.RunRepair)
+	source := slices.DeleteFunc(slices.Clone(p.changed), p.rules.Is)
+	selection := runners.Selection{Recipe: repair.Recipe, Tests: fixed, Canary: true, Changed: source, All: repair.Run.Results.Tests}
+	return p.keep(p.baseline.rerun(p.job(report.RunConfirmation, p.footing, p.head.tree), selection))
+}
+
+func (p *proof) rerunFailure() error {
+	e := &p.evidence
+	run := e.Reproduction()
+	switch {
+	case !p.policy.RequireRed || !e.WantsRerun(run):
+		return nil
+	case run == e.Red:
+		return p.keep(p.baseline.redRerun())
+	}
+	tree, err := p.newTests()
+	if err != nil {
+		return err
+	}
+	base, _ := p.baseline.footing()
+	return p.keep(p.baseline.rerunFailure(p.job(report.RunRedRerun, base, tree), p.record(report.RunNewTests), e.Failing(run)))
+}
+
+// testSideRules adds, to the conventions and the policy, the files that were loaded as tests.
+func (p *proof) testSideRules() testside.Rules {
+	loaded := map[string]bool{}
+	for _, test := range p.record(report.RunRed).Run.Results.Tests {
+		loaded[test.Suite] = true
+	}
+	for _, problem := range p.record(report.RunRed).Run.Results.Broken {
+		loaded[problem.Suite] = true
+	}
+	// The repair can add test files, but cannot turn source into one.
+	added := map[string]bool{}
+	for _, test := range p.record(report.RunRepair).Run.Results.Tests {
+		added[test.Suite] = true
+	}
+	rules := testside.Rules{Extra: p.check.TestFiles}
+	for _, name := range p.changed {
+		if _, err := fs.Stat(p.base.tree, name); loaded[name] || added[name] && err != nil {
+			rules.Loaded = append(rules.Loaded, name)
+		}
+	}
+	for name := range loaded {
+		if name != "" && !slices.Contains(rules.Loaded, name) {
+			rules.Loaded = append(rules.Loaded, name)
+		}
+	}
+	return rules
+}
+
+// testSideOnly gives a run, with its changed files narrowed to the test-side ones.
+func (p *proof) testSideOnly(name string) *judge.Run {
+	r := p.record(name)
+	if r == nil {
+		return nil
+	}
+	run := *r.Run
+	isSource := func(name string) bool { return !p.rules.Is(name) }
+	run.Rewritten = slices.DeleteFunc(slices.Clone(run.Rewritten), isSource)
+	run.Touched = slices.DeleteFunc(slices.Clone(run.Touched), isSource)
+	return &run
+}

@@ -1,0 +1,45 @@
+package verify
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// replay writes the command that repeats a verification in a clone.
+func (s *session) replay(head string) string {
+	words := []string{"repair-verify", "run", "--base", s.base.hash, "--head", head}
+	flag := func(name, value string) {
+		if quoted, err := syntax.Quote(value, syntax.LangBash); value != "" && err == nil {
+			words = append(words, "--"+name, quoted)
+		}
+	}
+	if s.trusted.hash != s.base.hash {
+		flag("trusted", s.trusted.hash)
+	}
+	if s.mergeBase() != "" {
+		flag("since", s.mergeBase())
+	}
+	o := s.options.Overrides
+	flag("check", s.options.Check)
+	flag("image", o.Image)
+	flag("test", o.Test)
+	flag("working-directory", o.WorkingDirectory)
+	flag("package-manager", o.PackageManager)
+	if o.Timeout != 0 {
+		flag("timeout", o.Timeout.String())
+	}
+	if o.Repeat != 0 {
+		flag("repeat", strconv.Itoa(o.Repeat))
+	}
+	// The command is published, so it names variables and leaves their values to the shell.
+	for _, name := range slices.Sorted(maps.Keys(o.Env)) {
+		if syntax.ValidName(name) {
+			words = append(words, "--env", name+`="$`+name+`"`)
+		}
+	}
+	return strings.Join(words, " ")
+}
