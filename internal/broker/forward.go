@@ -1,0 +1,82 @@
+package broker
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+)
+
+// hopHeaders concern one connection, and are not passed on.
+var hopHeaders = []string{"Connection", "Keep-Alive", "Proxy-Authenticate", "Proxy-Authorization", "Proxy-Connection", "Te", "Trailer", "Transfer-Encoding", "Upgrade"}
+
+// forward answers a proxy request for an absolute URL. Redirects go back to the
+// client, whose next request meets the allow-list again.
+func (b *Broker) forward(w http.ResponseWriter, r *http.Request) {
+	to, ok := endpointOf(r.URL)
+	if !ok || r.URL.Scheme != "http" && r.URL.Scheme != "https" {
+		http.Error(w, "repair-verify: not an http or https URL", http.StatusBadRequest)
+		return
+	}
+	if rt := b.routeAt(r.URL); rt != nil {
+		b.serveRegistry(w, r, rt, r.URL.EscapedPath())
+		return
+	}
+	limit, allowed := b.reachOf(to)
+	if !allowed {
+		b.refuse(w, to)
+		return
+	}
+	request := r.Clone(r.Context())
+	request.RequestURI, request.Host, request.URL.User = "", r.URL.Host, nil
+	request.Header = endToEnd(r.Header)
+	response, err := b.upstream.roundTrip(request, limit)
+	if err != nil {
+		b.failed(w, r, r.URL.String(), to, err)
+		return
+	}
+	defer response.Body.Close()
+	for name, values := range endToEnd(response.Header) {
+		w.Header()[name] = values
+	}
+	b.relay(w, r, response, response.Body)
+}
+
+func endToEnd(header http.Header) http.Header {
+	kept := header.Clone()
+	for _, name := range append(strings.Split(header.Get("Connection"), ","), hopHeaders...) {
+		kept.Del(strings.TrimSpace(name))
+	}
+	return kept
+}
+
+// relay sends a response's status and body, and keeps account of upstream faults.
+func (b *Broker) relay(w http.ResponseWriter, r *http.Request, response *http.Response, body io.Reader) {
+	key := r.URL.String()
+	to, _ := endpointOf(response.Request.URL)
+	if status := response.StatusCode; status >= http.StatusInternalServerError || status == http.StatusTooManyRequests {
+		b.fault(key, to, fmt.Sprintf("answered %d", status))
+	} else {
+		b.recovered(key)
+	}
+	w.WriteHeader(response.StatusCode)
+	if _, err := io.Copy(w, body); err != nil {
+		if guard, ok := response.Body.(*stallGuard); ok && guard.failure != nil && r.Context().Err() == nil {
+			b.fault(key, to, guard.failure)
+		}
+		panic(http.ErrAbortHandler) // how net/http is told not to end the body as if it were whole
+	}
+}
+
+// failed answers a request that got no response.
+func (b *Broker) failed(w http.ResponseWriter, r *http.Request, key string, to endpoint, err error) {
+	if errors.Is(err, errOutOfReach) {
+		b.refuse(w, to)
+		return
+	}
+	if r.Context().Err() == nil {
+		b.fault(key, to, err)
+	}
+	http.Error(w, b.scrub(fmt.Sprintf("repair-verify: %s: %v", to.entry(), err)), http.StatusBadGateway)
+}
