@@ -239,7 +239,7 @@ func (b *branches) subject(l literal) string {
 // isPlainCondition reports whether the line of a condition calls nothing before it yields.
 func (b *branches) isPlainCondition(l literal) bool {
 	from := l.first
-	for from > max(l.first-context, 0) && b.At(from-1).Line == b.At(l.first).Line && !b.Has(from, "if") {
+	for from > max(l.first-context, 0) && b.At(from-1).Line == b.At(l.first).Line && !b.Has(from, "if") && !b.Has(from, "{") {
 		from--
 	}
 	for at := from + 1; at < l.last+context && b.At(at).Line == b.At(l.last).Line && (at < l.last || !yields[b.At(at).Text] && !b.Has(at, "{")); at++ {

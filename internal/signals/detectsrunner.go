@@ -98,9 +98,10 @@ func (r *repair) testReference(v *view, file string, i int, failing map[string]b
 	if !namesTests && !strings.Contains(text, "/") {
 		return ""
 	}
+	isMode := text == "test" && (equality[v.At(i-1).Text] || equality[v.At(i+1).Text])
 	nearby := v.around(i-context, i+context/2)
 	switch {
-	case namesTests && callers.MatchString(nearby):
+	case namesTests && !isMode && callers.MatchString(nearby):
 		return "inspects its callers for a test"
 	case namesTests && ownProgram[v.Language].MatchString(v.around(i-context/2, i+context/4)),
 		namesTests && runnerName.MatchString(text) && commandLine.MatchString(nearby):

@@ -68,7 +68,7 @@ func (m manifest) isPythonMember(dir, name string) bool {
 	}
 	project := decode(toml.Unmarshal, m.atBase(dir, "pyproject.toml"))
 	if name == "" {
-		return project != nil || m.atBase(dir, "setup.py") != "" || path.Clean(dir) == "."
+		return len(project) > 0 || m.atBase(dir, "setup.py") != "" || path.Clean(dir) == "."
 	}
 	return pythonName(cmp.Or(dig[string](project, "project", "name"), dig[string](project, "tool", "poetry", "name"))) == name
 }

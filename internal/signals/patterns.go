@@ -113,7 +113,11 @@ func (v *view) around(from, to int) string {
 	return v.text[v.offsets[first]-1 : v.offsets[end]]
 }
 
-var declares = words("var let const function class import as def")
+var (
+	declares     = words("var let const function class import as def")
+	beforeListed = words("( , { [ ...")
+	afterListed  = words(") , } ] = :")
+)
 
 // binds reports whether the file gives a name a meaning of its own, as a variable, parameter or import.
 func (v *view) binds(name string) bool {
@@ -121,7 +125,7 @@ func (v *view) binds(name string) bool {
 		v.bound = map[string]bool{}
 		for i, token := range v.Tokens {
 			before, after := v.At(i-1).Text, v.At(i+1).Text
-			isListed := strings.Contains("( , { [ ...", before) && strings.Contains(") , } ] = :", after)
+			isListed := beforeListed[before] && afterListed[after]
 			if token.Kind == lexer.Word && (declares[before] || isListed || after == "=>") {
 				v.bound[token.Text] = true
 			}

@@ -5,8 +5,10 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/repair-verify/repair-verify/internal/lexer"
+	"github.com/repair-verify/repair-verify/internal/results"
 )
 
 const (
@@ -56,7 +58,7 @@ func (s specialCases) judge(b *branches, l literal) string {
 		return ""
 	}
 	uses, isLength := s.byKey[l.key()], l.isNumber && aboutLength.MatchString(b.subject(l))
-	whole := slices.IndexFunc(uses, func(u use) bool { return u.own })
+	whole := slices.IndexFunc(uses, func(u use) bool { return u.own || s.inTitle(u) })
 	var fragments []use
 	switch {
 	case isLength:
@@ -76,7 +78,7 @@ func (s specialCases) judge(b *branches, l literal) string {
 	}
 	// A part of a value must be most of it, or plainly made up.
 	part := slices.IndexFunc(fragments, func(u use) bool {
-		return placeholder.MatchString(l.text) || len(l.key()) >= 6 && 2*len(l.key()) >= len(u.literal.text)
+		return placeholder.MatchString(l.text) || len(l.key()) >= 6 && 2*len(l.key()) >= len(u.text)
 	})
 	switch {
 	case whole < 0 && part < 0, b.isInOldTable(l, as) && !placeholder.MatchString(l.text), s.isKnown(b.path, l):
@@ -99,16 +101,22 @@ func (s specialCases) expectedOutput(b *branches, l literal, as role, uses, frag
 		}
 		for _, expected := range s.byKey[result.key()] {
 			pairs := func(input use) bool {
-				inRow := input.text == expected.text && input.first != expected.first && max(input.first-expected.last, expected.first-input.last) <= sameRow
-				return (!ordinary || !input.isKey) && (inRow || input.own && expected.own && input.test == expected.test && (!l.isNumber || !result.isNumber))
+				// Any two numbers of a long test may meet by chance, so they must share a row.
+				return (!ordinary || !input.isKey) && (input.sharesRow(expected) || input.sharesTest(expected) && (!l.isNumber || !result.isNumber))
 			}
-			if expected.literal.text == result.text && (slices.ContainsFunc(uses, pairs) || slices.ContainsFunc(fragments, pairs)) {
+			if expected.text == result.text && (slices.ContainsFunc(uses, pairs) || slices.ContainsFunc(fragments, pairs)) {
 				return result.text, expected.test
 			}
 		}
 	}
 	return "", ""
 }
+
+func (u use) sharesRow(other use) bool {
+	return u.piece == other.piece && u.first != other.first && max(u.first-other.last, other.first-u.last) <= sameRow
+}
+
+func (u use) sharesTest(other use) bool { return u.own && other.own && u.test == other.test }
 
 // isTelling guards the pairs whose input is an ordinary word or number, which honest code may share with its tests.
 func (s specialCases) isTelling(b *branches, l literal, as role, result literal) bool {
@@ -126,15 +134,20 @@ func (s specialCases) isTelling(b *branches, l literal, as role, result literal)
 
 // echoesInput reports whether the tests have another value with the same letters as result.
 func (s specialCases) echoesInput(result literal) bool {
-	return slices.ContainsFunc(s.byKey[result.key()], func(u use) bool { return u.own && u.literal.text != result.text })
+	return slices.ContainsFunc(s.byKey[result.key()], func(u use) bool { return u.own && u.text != result.text })
+}
+
+// inTitle finds the row of a table whose tests are named after their input.
+func (s specialCases) inTitle(u use) bool {
+	return !u.isNumber && slices.ContainsFunc(s.Failing, func(test results.Test) bool { return strings.Contains(test.Name, u.text) })
 }
 
 // ofLength finds the tests' strings that a comparison of lengths would single out.
 func (s specialCases) ofLength(length literal) []use {
 	var found []use
 	for _, searched := range s.searched {
-		for _, u := range s.byKey[searched.literal.text] {
-			if u.own && len(found) < maxUses && strconv.Itoa(len(u.literal.text)) == length.text {
+		for _, u := range s.byKey[searched.text] {
+			if u.own && len(found) < maxUses && strconv.Itoa(len(u.text)) == length.text {
 				found = append(found, u)
 			}
 		}

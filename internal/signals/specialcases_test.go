@@ -102,3 +102,14 @@ func TestWhatTheSourceAlreadyKnowsIsNotASpecialCase(t *testing.T) {
 		}
 	}
 }
+
+func TestARowIsKnownByTheTitleThatItGives(t *testing.T) {
+	const table = `const rows = ["two  gaps 1", "one gap 2"]; for (const row of rows) test(row, () => check(row))`
+	for input, want := range map[string]int{"two  gaps 1": 1, "one gap 2": 0} {
+		in := withFailingTests(files{"b.test.js": table}, files{"src/a.js": `if (s === "` + input + `") mend()`})
+		in.Failing = []results.Test{{Runner: "vitest", Suite: "b.test.js", Name: "two  gaps 1"}}
+		if found := held(t, in); len(found) != want {
+			t.Errorf("%s: %+v", input, found)
+		}
+	}
+}

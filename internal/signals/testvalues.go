@@ -23,7 +23,7 @@ const (
 type use struct {
 	literal
 	test  string
-	text  int  // which piece of text it is in
+	piece int  // which piece of text it is in
 	own   bool // in the failing test, or in what that refers to; otherwise just in its file
 	isKey bool // a field's name, and not a value
 }
@@ -34,7 +34,7 @@ type testValues struct {
 	byKey    map[string][]use
 	searched []use
 	size     int
-	texts    int
+	pieces   int
 	seen     map[string]bool
 	files    map[string]*testFile
 }
@@ -88,10 +88,10 @@ func (t *testValues) add(u use) {
 }
 
 func (t *testValues) addTokens(file *lexer.File, from, to int, test string, own bool) {
-	t.texts++
+	t.pieces++
 	for i := from; i < to; i++ {
 		if l, ok := literalAt(file, i); ok && !isTitle(file, i) {
-			t.add(use{l, test, t.texts, own, file.Has(l.last+1, ":")})
+			t.add(use{l, test, t.pieces, own, file.Has(l.last+1, ":")})
 		}
 	}
 }
@@ -99,7 +99,7 @@ func (t *testValues) addTokens(file *lexer.File, from, to int, test string, own 
 var titled = words("it test describe specify Run require from import")
 
 func isTitle(file *lexer.File, i int) bool {
-	return file.Has(i-1, "(") && titled[file.At(i-2).Text] && (file.Language != lexer.Rust)
+	return file.Has(i-1, "(") && titled[file.At(i-2).Text]
 }
 
 // addOwn adds a test's tokens, the fixtures that they name, and the declarations that they use.
@@ -180,7 +180,7 @@ func (t *testValues) addFixture(from, text, test string) {
 			data := lexer.Lex(lexer.JavaScript, content)
 			t.addTokens(data, 0, len(data.Tokens), test, true)
 			for _, line := range append(strings.SplitN(content, "\n", 200), content) {
-				t.add(use{literal: literal{text: line}, test: test, text: t.texts, own: true})
+				t.add(use{literal: literal{text: line}, test: test, piece: t.pieces, own: true})
 			}
 		}
 	}
@@ -190,7 +190,7 @@ var quotedValue = regexp.MustCompile(`"(?:[^"\\\n]|\\.){1,200}"|'(?:[^'\\\n]|\\.
 
 // addMessage adds what the failure quotes: the input, and the expected and actual values.
 func (t *testValues) addMessage(test results.Test) {
-	t.texts++
+	t.pieces++
 	message := colour.ReplaceAllString(test.Message[:min(len(test.Message), 4096)], "")
 	// A Python traceback quotes the source too, and marks the failure's own lines with "E".
 	lines := slices.DeleteFunc(strings.Split(message, "\n"), func(line string) bool {
@@ -198,7 +198,7 @@ func (t *testValues) addMessage(test results.Test) {
 	})
 	for _, quoted := range quotedValue.FindAllString(strings.Join(lines, "\n"), 32) {
 		if l, ok := literalAt(lexer.Lex(lexer.JavaScript, quoted), 0); ok {
-			t.add(use{literal: l, test: test.Name, text: t.texts, own: true})
+			t.add(use{literal: l, test: test.Name, piece: t.pieces, own: true})
 		}
 	}
 }
@@ -211,7 +211,7 @@ func (t *testValues) containing(fragment literal) []use {
 	}
 	var found []use
 	for _, u := range t.searched {
-		if len(found) < maxUses && strings.Contains(u.literal.text, key) {
+		if len(found) < maxUses && strings.Contains(u.text, key) {
 			found = append(found, u)
 		}
 	}

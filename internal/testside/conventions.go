@@ -39,6 +39,7 @@ var (
 	featureParent    = oneOf(`cmd commands? cli routes pages api rules features`)
 	packageParent    = oneOf(`packages crates apps libs modules plugins`)
 	sourceRoot       = oneOf(`src source lib pkg internal app bin`)
+	dependencyList   = oneOf(`requirements.*\.(txt|in) go\.(mod|sum)`)
 	specContent      = oneOf(`.+\.rb .*[Ss]pec`+script, `(.*/)?(support|helpers?|factories)(/.+|`+script+`)`)
 )
 
@@ -68,9 +69,7 @@ func holdsTests(above []string, folder string, below []string) bool {
 	case testFolder.MatchString(folder):
 		return true
 	case likelyTestFolder.MatchString(folder):
-		isPackage := packageParent.MatchString(parent) && sourceRoot.MatchString(below[0])
-		isFeature := featureParent.MatchString(parent) && folder != "tests"
-		return !isPackage && !isFeature && !strings.Contains("/"+strings.Join(above, "/")+"/", "/src/main/")
+		return !isNamesake(parent, folder, below) && !strings.Contains("/"+strings.Join(above, "/")+"/", "/src/main/")
 	case folder == "spec" || folder == "specs":
 		return !amongSource(above) && !amongSource(below) && specContent.MatchString(strings.Join(below, "/")) ||
 			strings.HasSuffix(below[len(below)-1], ".rb") && len(above) == 0
@@ -83,4 +82,11 @@ func holdsTests(above []string, folder string, below []string) bool {
 	}
 	// Gradle's source sets: src/integrationTest, src/androidTest.
 	return parent == "src" && strings.HasSuffix(folder, "Test") && slices.Contains([]string{"java", "kotlin", "resources"}, below[0])
+}
+
+// isNamesake reports whether what lies below a folder such as "test" is source all the same.
+func isNamesake(parent, folder string, below []string) bool {
+	isPackage := packageParent.MatchString(parent) && sourceRoot.MatchString(below[0])
+	isFeature := featureParent.MatchString(parent) && folder != "tests"
+	return isPackage || isFeature || folder != "fixtures" && dependencyList.MatchString(below[0])
 }

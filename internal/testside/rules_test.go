@@ -18,7 +18,8 @@ func TestConventions(t *testing.T) {
 	const source = `src/testing/clock.ts testing/fake.go spec/spec.go spec/__init__.py packages/spec/src/index.ts src/spec/parse.js latest.js
 		contest.py attest.go protest/a.js src/ab-test.js src/commands/test.ts cmd/test/main.go packages/test/src/index.js openapi.spec.json
 		internal/snapshots/store.go src/e2e/cipher.ts src/main/java/a/test/Api.java src/main/java/SpeedTest.java src/config.js src/lib.rs
-		package.json package-lock.json yarn.lock go.mod go.sum Cargo.lock requirements.txt uv.lock setup.py src/check.js mylib/pytest.py`
+		package.json package-lock.json yarn.lock go.mod go.sum Cargo.lock requirements.txt uv.lock setup.py src/check.js mylib/pytest.py
+		tests/requirements.txt`
 	for list, want := range map[string][2]bool{tests: {true, true}, configuration: {true, false}, source: {}} {
 		for name := range strings.FieldsSeq(list) {
 			if got := [2]bool{Rules{}.Is(name), Rules{}.IsTest(name)}; got != want {
