@@ -2,8 +2,6 @@ package main
 
 import (
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -29,8 +27,6 @@ INPUT_ plus the input's name in upper case with underscores.`,
 
 // runStep runs the Action. The inputs given, by name, win over the environment's.
 func runStep(cmd *cobra.Command, inputs map[string]string) error {
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
 	env := func(variable string) string {
 		for name, value := range inputs {
 			if actions.InputVariable(name) == variable {
@@ -40,7 +36,7 @@ func runStep(cmd *cobra.Command, inputs map[string]string) error {
 		return os.Getenv(variable)
 	}
 	runner := &actions.Runner{Env: env, Log: cmd.OutOrStdout()}
-	if status := action.Run(ctx, action.Options{Runner: runner, Verify: verify.Run}); status != 0 {
+	if status := action.Run(cmd.Context(), action.Options{Runner: runner, Verify: verify.Run}); status != 0 {
 		return exitStatus(status)
 	}
 	return nil

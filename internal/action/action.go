@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/repair-verify/repair-verify/internal/actions"
@@ -114,7 +113,11 @@ func (j *job) judge(ctx, posting context.Context) ([]*report.Report, error) {
 func (j *job) verify(ctx, posting context.Context, options verify.Options) ([]*report.Report, error) {
 	if !j.inputs.cache {
 		options.CacheDir = j.outputDir + "-cache"
-		defer os.RemoveAll(options.CacheDir)
+		defer func() {
+			if err := discardCache(posting, options.CacheDir); err != nil {
+				j.warnf("cannot remove the cache; run `repair-verify cache clean --cache-dir %s`: %v", options.CacheDir, err)
+			}
+		}()
 	}
 	defer j.Runner.StopCommands()()
 	options.Progress = render.NewProgress(j.Runner.Log)

@@ -2,6 +2,7 @@ package action
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -27,7 +28,11 @@ func TestMain(m *testing.M) {
 	if err != nil {
 		panic(err)
 	}
-	defer os.RemoveAll(cache)
+	defer func() {
+		if err := discardCache(context.Background(), cache); err != nil {
+			fmt.Fprintln(os.Stderr, "cannot remove the tests' cache:", err)
+		}
+	}()
 	forReal = with{"image": "local", "cache-dir": cache}
 	m.Run()
 }
@@ -90,8 +95,11 @@ func TestHeldThenPublishedThenApprovedEndToEnd(t *testing.T) {
 	saved := w.run(w.workflowRun(), forReal, with{"post": "false"}).want(4, "needs-review").outputs["report"]
 	w.run(w.workflowRun(), with{"mode": "publish", "reports": saved}).want(4, "needs-review")
 	w.approveAs("reviewer").want(0, "needs-review")
-	w.run(w.workflowRun(), forReal).want(0, "needs-review")
+	rerun := w.run(w.workflowRun(), forReal, with{"cache": "false"}).want(0, "needs-review")
 	w.wantCheck(w.pull.Head, "success")
+	if _, err := os.Stat(rerun.options.CacheDir); err == nil {
+		t.Errorf("the throwaway cache is still there\n%s", rerun.log)
+	}
 }
 
 // TestTheRealAction builds the command from source, once, for both of its parts.
