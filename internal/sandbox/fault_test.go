@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/docker/docker/api/types/volume"
+
 	"github.com/repair-verify/repair-verify/internal/sandbox"
 	"github.com/repair-verify/repair-verify/internal/sandboxtest"
 )
@@ -113,6 +115,24 @@ func TestInterruptedCommandIsNeverAnExit(t *testing.T) {
 			closeEngine(t, engine)
 			expectNothingLeft(t, label)
 		})
+	}
+}
+
+func TestFullEngineDiskIsNotTheCommandsFault(t *testing.T) {
+	t.Parallel()
+	engine := sandboxtest.Engine(t)
+	ours, err := engine.NewVolume(t.Context())
+	must(t, err)
+	small, err := engine.Client().VolumeCreate(t.Context(), volume.CreateOptions{
+		Labels: ours.Labels, DriverOpts: map[string]string{"type": "tmpfs", "device": "tmpfs", "o": "size=8m"},
+	})
+	must(t, err)
+	into, err := engine.FindVolume(t.Context(), small.Name)
+	must(t, err)
+	command := bash("cat /dev/zero > file")
+	command.Dir = sandbox.WorkDir + "/.."
+	if exit, err := start(t, engine, sandbox.Spec{Into: into}).Exec(t.Context(), command); err == nil || !strings.Contains(err.Error(), "engine's disk is full") {
+		t.Errorf("got %+v, %v", exit, err)
 	}
 }
 

@@ -19,6 +19,28 @@ func (e *Engine) Start(ctx context.Context, spec Spec) (*Box, error) {
 	if err := spec.validate(); err != nil {
 		return nil, err
 	}
+	if spec.From == nil || spec.From.Vouch == nil {
+		return e.start(ctx, spec, planLayout)
+	}
+	var sound *Volume
+	var check errgroup.Group
+	check.Go(func() (err error) {
+		sound, err = spec.From.Vouch(ctx)
+		return err
+	})
+	// Nothing unchecked may reach another snapshot, so a start that carries files waits.
+	if spec.Into == nil {
+		box, err := e.start(ctx, spec, planLayout)
+		if check.Wait() == nil && sound == spec.From {
+			return box, err
+		} else if err == nil {
+			_ = box.Close()
+		}
+	}
+	if err := check.Wait(); err != nil {
+		return nil, err
+	}
+	spec.From = sound
 	return e.start(ctx, spec, planLayout)
 }
 

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"sync"
@@ -19,6 +20,10 @@ type Volume struct {
 	Labels  map[string]string
 	Created time.Time
 	Owner   User // whose files it holds; Nobody unless the caller says otherwise
+
+	// Vouch, if set, checks the volume while a sandbox starts from it, and
+	// returns it or a sound replacement. Start returns no sandbox before that.
+	Vouch func(context.Context) (*Volume, error)
 
 	engine  *Engine
 	path    string   // in the engine's own file system
@@ -106,7 +111,12 @@ func (v *Volume) Remove(ctx context.Context) error {
 	if err := v.Seal(ctx); err != nil {
 		return err
 	}
-	return v.engine.removeVolume(ctx, v.Name)
+	err := v.engine.removeVolume(ctx, v.Name)
+	if errors.Is(err, ErrInUse) {
+		v.engine.removing.wait(ctx, v.engine.patience) // the container may be one of ours on its way out
+		err = v.engine.removeVolume(ctx, v.Name)
+	}
+	return err
 }
 
 // ErrInUse is the engine's refusal to remove a volume that a container has.

@@ -75,38 +75,43 @@ func (s *Store) commit(r request, e entry, volume *sandbox.Volume, err error) {
 	}
 }
 
-// reuse returns the stored snapshot, or else why one that was stored will not do.
-// With mend, it makes the volume anew from the archive if it must.
-func (s *Store) reuse(ctx context.Context, r request, mend bool) (snapshot *Snapshot, why string, err error) {
+func (e *entry) snapshot(volume *sandbox.Volume) *Snapshot {
+	return &Snapshot{Volume: volume, ID: e.ID, Meta: e.Meta, Cached: true, Took: e.Took}
+}
+
+// restore returns the stored snapshot, with its volume made anew from the archive
+// if need be, or else why one that was stored will not do. It needs the write lock.
+func (s *Store) restore(ctx context.Context, r request) (snapshot *Snapshot, why string, err error) {
 	e, why := s.soundEntry(r)
 	if e == nil {
 		return nil, why, nil
-	}
-	volume, why, err := s.soundVolume(ctx, r, e)
-	if err != nil || volume == nil && !mend {
-		return nil, "", err
 	}
 	archive := s.path(r.hash, archiveSuffix)
 	info, err := os.Stat(archive)
 	if err != nil || info.Size() != e.Size {
 		return nil, "its archive was missing or cut short", nil //nolint:nilerr // a reason to rebuild
 	}
-	if volume == nil || !info.ModTime().Equal(e.Checked) {
-		if !mend {
-			return nil, "", nil
-		}
-		if e.Checked = info.ModTime(); checksumOf(ctx, archive) != e.Checksum {
-			return nil, "its archive was damaged", ctx.Err()
-		}
-		if volume == nil {
-			if volume, err = s.materialise(ctx, r, e); err != nil {
-				return nil, fmt.Sprintf("its archive could not be restored (%v)", err), ctx.Err()
-			}
-		}
-		s.commit(r, *e, volume, nil)
+	if e.Checked = info.ModTime(); checksumOf(ctx, archive) != e.Checksum {
+		return nil, "its archive was damaged", ctx.Err()
 	}
-	touch(s.path(r.hash, entrySuffix))
-	return &Snapshot{Volume: volume, ID: e.ID, Meta: e.Meta, Cached: true, Took: e.Took, Rebuilt: why}, "", nil
+	volume, err := s.volumeOf(ctx, e)
+	var digest string
+	if volume != nil {
+		digest, err = volume.Digest(ctx, r.image)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	if digest != e.Digest {
+		if volume != nil {
+			s.warn("the volume of the %s snapshot had been altered, and was restored from its archive", r.Kind)
+		}
+		if volume, err = s.materialise(ctx, r, e); err != nil {
+			return nil, fmt.Sprintf("its archive could not be restored (%v)", err), ctx.Err()
+		}
+	}
+	s.commit(r, *e, volume, nil)
+	return e.snapshot(volume), "", nil
 }
 
 func (s *Store) soundEntry(r request) (sound *entry, why string) {
@@ -125,18 +130,14 @@ func (s *Store) soundEntry(r request) (sound *entry, why string) {
 	return &e, ""
 }
 
-// soundVolume gives no reason for a volume that is merely not there, as on a fresh machine.
-func (s *Store) soundVolume(ctx context.Context, r request, e *entry) (sound *sandbox.Volume, why string, err error) {
+// volumeOf is nil where the entry's volume is not there, as on a fresh machine, or is another folder's.
+func (s *Store) volumeOf(ctx context.Context, e *entry) (*sandbox.Volume, error) {
 	volume, err := s.engine.FindVolume(ctx, e.Volume)
-	if err != nil || volume == nil || volume.Labels[cacheLabel] != s.identity {
-		return nil, "", err
+	if volume == nil || volume.Labels[cacheLabel] != s.identity {
+		return nil, err
 	}
 	volume.Owner = e.Owner
-	digest, err := volume.Digest(ctx, r.image)
-	if err != nil || digest != e.Digest {
-		return nil, "its volume had been altered, and was restored from the archive", err
-	}
-	return volume, "", nil
+	return volume, nil
 }
 
 func (s *Store) materialise(ctx context.Context, r request, e *entry) (*sandbox.Volume, error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/repair-verify/repair-verify/internal/sandbox"
@@ -26,7 +27,7 @@ type Build = func(ctx context.Context, into *sandbox.Volume) (meta []byte, err e
 // slot lets one Get of a key work at a time, and remembers its answer.
 type slot struct {
 	turn     chan struct{}
-	snapshot *Snapshot
+	snapshot atomic.Pointer[Snapshot]
 }
 
 // request is one Get.
@@ -53,7 +54,7 @@ func (s *Store) Get(ctx context.Context, key Key, image string, build Build) (*S
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	if known := slot.snapshot; known != nil {
+	if known := slot.snapshot.Load(); known != nil {
 		// A retry after a fault must not be handed a volume that the fault took away.
 		if volume, err := s.engine.FindVolume(ctx, known.Volume.Name); err != nil {
 			return nil, err
@@ -64,7 +65,7 @@ func (s *Store) Get(ctx context.Context, key Key, image string, build Build) (*S
 		}
 	}
 	snapshot, err := s.obtain(ctx, r)
-	slot.snapshot = snapshot
+	slot.snapshot.Store(snapshot)
 	return snapshot, err
 }
 
@@ -89,15 +90,18 @@ func (s *Store) obtain(ctx context.Context, r request) (*Snapshot, error) {
 	s.held = append(s.held, inUse)
 	s.mutex.Unlock()
 
-	// The common case takes no exclusive lock, so that warm runs never queue.
-	if snapshot, _, err := s.reuse(ctx, r, false); snapshot != nil || err != nil {
+	if snapshot, err := s.reuse(ctx, r); snapshot != nil || err != nil {
 		return snapshot, err
 	}
 	writing, err := s.lock(ctx, writeLock(r.hash), exclusive)
 	if err != nil {
 		return s.buildUncached(ctx, r, err)
 	}
-	snapshot, why, err := s.reuse(ctx, r, true)
+	var why string
+	snapshot, err := s.reuse(ctx, r) // another process may have built it while we waited
+	if snapshot == nil && err == nil {
+		snapshot, why, err = s.restore(ctx, r)
+	}
 	if snapshot == nil && err == nil {
 		if snapshot, err = s.rebuild(ctx, r); err == nil {
 			snapshot.Rebuilt = cmp.Or(why, s.whatChanged(r))

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/gob"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -175,7 +176,7 @@ func (w *Wire) receive(limit uint32) (Kind, []byte, error) {
 
 // unexpected keeps a broken stream from passing for the end of a file.
 func unexpected(err error) error {
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return io.ErrUnexpectedEOF
 	}
 	return err
