@@ -137,6 +137,8 @@ var mistakes = map[string]string{
 	"npm test":                          `"key: value"`,
 	"env:\n\tA: b":                      ":2: not valid YAML",
 	"\nprotect: *.lock":                 ":2: not valid YAML",
+	"test:\u00a0a\nimage: b":            "no-break spaces",
+	"```yaml\ntest: a\n```":             "Markdown fence",
 	"allow: !a":                         "quote the value",
 	"env: [TOKEN]":                      "none is taken from the host",
 	"working-directory: a/../..":        "leaves the repository",

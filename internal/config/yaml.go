@@ -81,6 +81,10 @@ func syntaxMistake(err error, data []byte) error {
 		return &mistake{line, "not valid YAML: " + cause + "; save the file as UTF-8 text"}
 	case strings.Contains(cause, "max depth"):
 		return &mistake{max(line, 1), tooDeep}
+	case bytes.ContainsRune(data, '\u00a0'):
+		cure = "replace the file's no-break spaces with plain ones"
+	case bytes.HasPrefix(bytes.TrimSpace(data), []byte("```")):
+		cure = "remove the Markdown fence around the policy"
 	case bytes.Contains(data, []byte("\n\t")):
 		cure = "indent with spaces, not tabs"
 	}
