@@ -6,6 +6,7 @@ package pm
 var managers = []manager{
 	goModules,
 	npm, pnpm, yarn, bun,
+	pip, uv, poetry,
 }
 
 // manager is how one package manager is recognised and planned for.
