@@ -25,10 +25,6 @@ type builder struct {
 
 func (b *builder) build(ctx context.Context, into *sandbox.Volume) ([]byte, error) {
 	r := b.recipe
-	warm := b.Warm != nil && len(r.Warm) > 0
-	if len(r.Online)+len(r.Offline)+len(r.Survey.Args) == 0 && !warm {
-		return json.Marshal(meta{})
-	}
 	spec := sandbox.Spec{Name: "install", Image: b.Image, Limits: b.Limits, Into: into}
 	// What ran the repository's code passes nothing on.
 	if p := b.Parent; p != nil && p.Snapshot != nil && p.image == b.Image && !p.recipe.RunsCode && len(r.Carry) > 0 {
@@ -64,7 +60,7 @@ func (b *builder) build(ctx context.Context, into *sandbox.Volume) ([]byte, erro
 			return nil, failed{failure}
 		}
 	}
-	if warm {
+	if b.Warm != nil && len(r.Warm) > 0 {
 		sources, err := b.warm(ctx, box)
 		if err != nil {
 			return nil, err

@@ -74,8 +74,8 @@ func TestGoWorkspaceIsWarmedWithoutRunningIt(t *testing.T) {
 		t.Errorf("sources or the token in the snapshot: %s", left)
 	}
 	v.prepare()
-	if steps := v.shell("go test -n ./app/... 2>&1 | grep -c '/compile '"); steps != "0" {
-		t.Errorf("%s packages are still to compile", steps)
+	if steps := v.shell("go test -x ./app/... 2>&1 | grep '/compile '"); steps != "" {
+		t.Errorf("still to compile:\n%s\nafter:\n%s", steps, v.log)
 	}
 	wantText(t, v.pass(), "ok  \texample.test/app", "example.test/tool")
 

@@ -139,8 +139,10 @@ func (j job) try(t *testing.T) (outcome, error) {
 func (j job) succeed(t *testing.T) outcome {
 	t.Helper()
 	got, err := j.try(t)
-	if err != nil || got.Failure != nil {
-		t.Fatalf("the install did not succeed: %v %+v\n%s", err, got.Installed, got.log)
+	if err != nil {
+		t.Fatalf("%v\n%s", err, got.log)
+	} else if got.Failure != nil {
+		t.Fatalf("the install failed: %+v\n%s", got.Failure, got.log)
 	}
 	return got
 }

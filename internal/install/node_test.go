@@ -214,7 +214,7 @@ func TestAddOnBuildsOffline(t *testing.T) {
 	}}.succeed(t).passes(t), "42")
 }
 
-func TestNoDependenciesNeedNoContainer(t *testing.T) {
+func TestNoDependenciesNeedNoCommand(t *testing.T) {
 	t.Parallel()
 	got := job{files: files{"package.json": "\ufeff{\r\n\"name\": \"bare\"\r\n}\r\n"}}.succeed(t)
 	if got.log != "" || !got.project.NoTest {

@@ -64,7 +64,7 @@ func (n *nodeProject) nothingToInstall() bool {
 	return n.lockfile == "" || json.Valid([]byte(n.lock)) && strings.Contains(n.lock, `"lockfileVersion"`) && !strings.Contains(n.lock, `"node_modules/`)
 }
 
-// planBareNpm needs no container, unless a script has to know about the image.
+// planBareNpm needs no command, and asks the image nothing unless a script has to know.
 func (n *nodeProject) planBareNpm() {
 	tool := nodeTool{command: "npm", source: "npm"}
 	if scripts, err := n.scripts(Site{}, tool, nil); err == nil && len(scripts) == 0 {
