@@ -1,6 +1,6 @@
 export PATH := $(CURDIR)/bin:$(PATH)
 # One setting for every target lets them share compiled packages.
-export CGO_ENABLED := 0
+export CGO_ENABLED ?= 0
 
 # VERSION is stamped into the binary. TESTS and TESTFLAGS narrow `make test`.
 VERSION ?=
@@ -14,7 +14,7 @@ build:
 
 test:
 	scripts/need-packages test
-	scripts/need-tools act
+	scripts/need-tools act actionlint
 	scripts/with-engine go test -timeout 30m $(TESTFLAGS) $(TESTS)
 
 demo: build

@@ -18,7 +18,10 @@ const (
 // endpoint is a host and port in canonical form.
 type endpoint struct{ host, port string }
 
-var hostName = regexp.MustCompile(`^[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63}){0,20}$`)
+var hostName = regexp.MustCompile(`^[a-z0-9_-]+(\.[a-z0-9_-]+)*$`)
+
+// maxHostName is the longest name that DNS allows.
+const maxHostName = 253
 
 // endpointOf reports false for anything but a plain name or address.
 func endpointOf(u *url.URL) (endpoint, bool) {
@@ -32,7 +35,7 @@ func endpointOf(u *url.URL) (endpoint, bool) {
 		to.host = address.String()
 		return to, err == nil
 	}
-	return to, err == nil && hostName.MatchString(to.host)
+	return to, err == nil && len(to.host) <= maxHostName && hostName.MatchString(to.host)
 }
 
 func (e endpoint) String() string { return net.JoinHostPort(e.host, e.port) }
