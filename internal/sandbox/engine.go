@@ -108,6 +108,9 @@ func (e *Engine) probe(parent context.Context) error {
 		return fmt.Errorf("no container engine answers at %q (%w); start Docker 20.10 or later, or set DOCKER_HOST to a running engine", host, err)
 	case info.OSType != "linux":
 		return fmt.Errorf("the container engine at %q runs %q containers; set DOCKER_HOST to one that runs Linux containers", host, info.OSType)
+	case !info.MemoryLimit || !info.PidsLimit:
+		// Such an engine drops the limits with no more than a warning.
+		return fmt.Errorf("the container engine at %q cannot limit memory and processes; enable the memory and pids cgroup controllers, which a rootless engine needs delegated under cgroup v2", host)
 	}
 	e.cpus, e.memory = info.NCPU, info.MemTotal
 	return nil

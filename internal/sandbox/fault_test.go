@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -31,6 +33,18 @@ func TestConnectNamesTheCure(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), host) || !strings.Contains(err.Error(), "set DOCKER_HOST") {
 			t.Errorf("got %v", err)
 		}
+	}
+}
+
+func TestEngineThatCannotLimitIsRefused(t *testing.T) {
+	t.Parallel()
+	engine := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"OSType": "linux", "MemoryLimit": false, "PidsLimit": true}`)
+	}))
+	defer engine.Close()
+	_, err := sandbox.ConnectWith(t.Context(), sandbox.Options{Host: "tcp://" + engine.Listener.Addr().String()})
+	if err == nil || !strings.Contains(err.Error(), "cannot limit memory") {
+		t.Errorf("got %v", err)
 	}
 }
 

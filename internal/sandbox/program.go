@@ -136,18 +136,17 @@ func (p program) writeTar(w io.Writer) error {
 }
 
 func addProgramFile(archive *tar.Writer, name, source string) error {
-	file, err := os.Open(source)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	info, err := file.Stat()
+	info, err := os.Stat(source)
 	if err != nil {
 		return err
 	}
 	if err := archive.WriteHeader(&tar.Header{Name: name, Mode: 0o555, Size: info.Size()}); err != nil {
 		return err
 	}
-	_, err = io.Copy(archive, file)
+	file, err := os.Open(source)
+	if err == nil {
+		defer file.Close()
+		_, err = io.Copy(archive, file)
+	}
 	return err
 }
