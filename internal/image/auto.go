@@ -51,7 +51,7 @@ func (r resolver) auto(ctx context.Context, trusted, head toolchain.Need) (Image
 		if err = r.pull(ctx, parsed); err == nil {
 			found, err = r.made(ctx, name)
 		} else if ctx.Err() == nil {
-			found, err = r.fallBack(ctx, need, fmt.Errorf("image %q could not be pulled (%w)", name, err))
+			found, err = r.fallBack(ctx, needsMetBy(name, need, head), fmt.Errorf("image %q could not be pulled (%w)", name, err))
 		}
 	}
 	if err != nil {
@@ -61,16 +61,29 @@ func (r resolver) auto(ctx context.Context, trusted, head toolchain.Need) (Image
 	return found, nil
 }
 
-// fallBack gives the local image, if this machine's version meets the need.
-func (r resolver) fallBack(ctx context.Context, need toolchain.Need, cause error) (Image, error) {
+// needsMetBy adds the repair's need to the deciding one if the official image
+// meets both, since whatever stands in for that image must do so too.
+func needsMetBy(name string, need, head toolchain.Need) []toolchain.Need {
+	tag := name[strings.LastIndex(name, ":")+1:]
+	if head.Toolchain == need.Toolchain && fits(head, newestOf(tag).String()) {
+		return []toolchain.Need{need, head}
+	}
+	return []toolchain.Need{need}
+}
+
+// fallBack gives the local image, if this machine's version meets the needs.
+func (r resolver) fallBack(ctx context.Context, needs []toolchain.Need, cause error) (Image, error) {
+	need := needs[0]
 	parts, err := findParts(ctx, need)
 	if err != nil {
 		return Image{}, fmt.Errorf("%w, and the image local cannot stand in: %w", cause, err)
 	}
 	version := parts[0].installedVersion(ctx)
-	if !fits(need, version) {
-		return Image{}, fmt.Errorf("%w, and this machine's %s %s is not the %q that %s asks for; pull the image, install that version, or choose the image local",
-			cause, need.Toolchain, version, need.Version, sourceOf(need))
+	for _, need := range needs {
+		if !fits(need, version) {
+			return Image{}, fmt.Errorf("%w, and this machine's %s %s is not the %q that %s asks for; pull the image, install that version, or choose the image local",
+				cause, need.Toolchain, version, need.Version, sourceOf(need))
+		}
 	}
 	found, err := r.local(ctx, need)
 	if err != nil {

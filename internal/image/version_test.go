@@ -46,6 +46,16 @@ func TestOfficialImage(t *testing.T) {
 	}
 }
 
+func TestAStandInOwesWhatTheOfficialImageGave(t *testing.T) {
+	t.Parallel()
+	trusted := toolchain.Need{Toolchain: toolchain.Node, Version: ">=18"}
+	for version, want := range map[string]int{">=22": 2, "16": 1} {
+		if got := needsMetBy("mirror:5000/node:22", trusted, toolchain.Need{Toolchain: toolchain.Node, Version: version}); len(got) != want {
+			t.Errorf("%s: got %v", version, got)
+		}
+	}
+}
+
 func FuzzVersionStaysATag(f *testing.F) {
 	for _, seed := range []string{">=18", "lts/*", "1.2.3-rc.1", "20/../evil", "20@sha256:00", "<0", "99999999999999999999", ">1.x || 2 - 3"} {
 		f.Add(seed)
