@@ -6,6 +6,7 @@ package pm
 var managers = []manager{
 	goModules,
 	npm, pnpm, yarn, bun,
+	cargo,
 	pip, uv, poetry,
 }
 

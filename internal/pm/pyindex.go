@@ -121,6 +121,14 @@ func (y *pythonProject) chooseIndexes(site Site, trusted *pythonProject) *pyInde
 	return x
 }
 
+// privateIndexes allows for a registry's URL being the folder above both its index and its files, which the token must cover.
+func privateIndexes(address string) []string {
+	if strings.HasSuffix(address, "simple") {
+		return []string{address}
+	}
+	return []string{address + "/simple", address}
+}
+
 // bare gives an index's address without credentials or a final slash.
 func bare(address string) string {
 	return strings.TrimRight(urlCredentials.ReplaceAllString(address, "$1"), "/")
@@ -157,7 +165,7 @@ func (y *pythonProject) reach(site Site, trusted *pythonProject, plan *pythonPla
 		plan.Moves = append(plan.Moves, [2]string{bare(registry.URL) + "/", registry.Route + "/"})
 		// One that the repository names keeps the place that it has there.
 		if !slices.ContainsFunc(x.named, func(address string) bool { return strings.HasPrefix(bare(address)+"/", bare(registry.URL)+"/") }) {
-			x.first = append([]string{registry.URL}, x.first...)
+			x.first = append(privateIndexes(bare(registry.URL)), x.first...)
 		}
 	}
 	rest := append([]string{x.usual}, x.others...)

@@ -150,6 +150,9 @@ func (r *rerun) editFiles(placements []placement) []sandbox.File {
 			keys.WriteString(r.Recipe.Invocations[call].key() + "\n")
 		}
 		parts := map[string]string{"path": inBox(p.path), "text": p.text, "keys": keys.String()}
+		if p.before > 0 {
+			parts["offset"] = strconv.Itoa(p.before)
+		}
 		if p.create {
 			parts["new"] = ""
 		}

@@ -20,6 +20,7 @@ var known = []runner{
 	tapeRunner,
 	tapRunner,
 	pytestRunner,
+	cargoRunner,
 }
 
 // runner is what we know of one test runner.
@@ -97,6 +98,8 @@ type canaryEdit struct {
 	path string
 	// create allows the file not to exist.
 	create bool
+	// before, unless zero, is the offset at which the text goes in, in place of the end.
+	before int
 	text   string
 	tests  []canaryTest
 }

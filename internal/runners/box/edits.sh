@@ -11,7 +11,11 @@ for edit in /tmp/repair-verify/plan/edits/*/; do
 		fi
 	elif [ $# -eq 1 ] || grep -qxF -e "$2" "$edit/keys"; then
 		if mkdir "$edit/lock" 2>/dev/null; then
-			if [ -f "$file" ]; then
+			if [ -f "$file" ] && [ -e "$edit/offset" ]; then
+				offset=$(cat "$edit/offset")
+				cat "$file" >"$edit/before" && chmod u+w "$file" &&
+					{ head -c "$offset" "$edit/before" && cat "$edit/text" && tail -c "+$((offset + 1))" "$edit/before"; } >"$file"
+			elif [ -f "$file" ]; then
 				cat "$file" >"$edit/before" && chmod u+w "$file" && cat "$edit/text" >>"$file"
 			elif [ -e "$edit/new" ]; then
 				cat "$edit/text" >"$file"
