@@ -91,8 +91,9 @@ func (p *goParser) handle(e goEvent) {
 		p.handleTest(pkg, e)
 	case e.Action == "output" && (e.Output == "PASS\n" || e.Output == "FAIL\n"):
 		pkg.closing = strings.TrimSpace(e.Output)
+	case e.Action == "output" && strings.Contains(e.Output, "ok  \t"+e.Package):
+		pkg.ranOK = true
 	case e.Action == "output":
-		pkg.ranOK = pkg.ranOK || strings.HasPrefix(e.Output, "ok  \t") || strings.Contains(e.Output, "ok  \t"+e.Package)
 		pkg.output.add(e.Output)
 	case e.Action == "pass" || e.Action == "fail" || e.Action == "skip":
 		p.finish(pkg, e)

@@ -118,3 +118,26 @@ func TestOtherThingsInPlaceOfResults(t *testing.T) {
 		})
 	}
 }
+
+func TestNodeTestForms(t *testing.T) {
+	t.Parallel()
+	p := &project{tools: bareNode, script: "node run.js", files: files{
+		"run.js": `const { run } = require("node:test"); run({ files: ["a.test.js", "b.test.js"] }).resume();`,
+		"a.test.js": nodeHeader + `test.describe("group", () => { test.it("inner", () => assert.equal(1, 1)); test.it.skip("later"); });
+			test.describe("hooked", () => { test.after(() => { throw new Error("in a hook"); }); test.it("fine", () => {}); });`,
+		"b.test.js": nodeHeader + `if (process.platform !== "win32") process.exit(0); test("never", () => {});`,
+	}}
+	outcome := p.run(t)
+	p.expect(t, outcome.Results, "passed a.test.js: group > inner", "skipped a.test.js: group > later", "passed a.test.js: hooked > fine", "broken a.test.js")
+	confirmation := p.rerun(t, outcome, Selection{Canary: true}, "inner")
+	p.expectCanaries(t, confirmation, 1, "failed assert.equal")
+	p.expect(t, confirmation.Rounds[0], "passed a.test.js: group > inner")
+}
+
+func TestAFailureThatALaterRunnerRetriesIsForgiven(t *testing.T) {
+	t.Parallel()
+	p := nodeProject("node a.test.js || AGAIN=1 node a.test.js", `test("flaky", () => assert.ok(process.env.AGAIN));`)
+	p.expect(t, p.run(t).Results, "passed a.test.js: flaky")
+	p.script = "AGAIN=1 node a.test.js; node a.test.js || true"
+	p.expect(t, p.run(t).Results, "passed a.test.js: flaky", "failed a.test.js: flaky'")
+}

@@ -85,7 +85,7 @@ function listen(runner, root, session) {
   const fileOf = (test) => test && (test.file || fileOf(test.parent));
   const report = (test, status, more) => {
     finished++;
-    session.report(Object.assign({ type: "test", suite: fileOf(test), name: test.fullTitle(), status }, more));
+    session.report(Object.assign({ type: "test", suite: fileOf(test), name: test.fullTitle().trimStart(), status }, more));
   };
   runner.on("pass", (test) => report(test, "passed"));
   runner.on("pending", (test) => test.type === "hook" || report(test, "skipped"));
