@@ -2,6 +2,7 @@ package broker
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -86,7 +87,7 @@ func (r *replacingReader) Read(p []byte) (int, error) {
 		n, r.err = r.source.Read(r.input[len(r.input):cap(r.input)])
 		r.input = r.input[:len(r.input)+n]
 		limit := max(0, len(r.input)-r.hold)
-		if r.err == io.EOF {
+		if errors.Is(r.err, io.EOF) {
 			limit = len(r.input)
 		}
 		r.output, used = r.apply(r.output[:0], r.input, limit)

@@ -111,11 +111,12 @@ func newBuildContext(files fs.FS, dockerfile string) (buildContext, error) {
 		return buildContext{}, usage.Errorf("dockerfile %q is not in the repository; give its path from the root", dockerfile)
 	}
 	info, err := fs.Stat(files, name)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
+	switch {
+	case errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular():
 		return buildContext{}, usage.Errorf("dockerfile %q is not a file of the trusted commit; commit it there, or correct the path", dockerfile)
-	} else if err != nil {
+	case err != nil:
 		return buildContext{}, err
-	} else if info.Size() > maxDockerfile {
+	case info.Size() > maxDockerfile:
 		return buildContext{}, usage.Errorf("dockerfile %q is larger than 1 MiB; move its data into files", dockerfile)
 	}
 	source := buildContext{files: files}

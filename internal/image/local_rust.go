@@ -1,8 +1,12 @@
 package image
 
 import (
+	"cmp"
 	"context"
+	"os"
 	"path/filepath"
+
+	"github.com/pelletier/go-toml/v2"
 
 	"github.com/repair-verify/repair-verify/internal/image/rootfs"
 )
@@ -10,13 +14,15 @@ import (
 var rustTools = []string{"rustc", "cargo", "rustdoc", "rustfmt", "cargo-fmt", "cargo-clippy", "clippy-driver"}
 
 func findRust(ctx context.Context) (part, error) {
-	found, _, err := onPath("rustc")
+	found, resolved, err := onPath("rustc")
 	if err != nil {
 		return part{}, err
 	}
-	sysroot, err := ask(ctx, found, "--print", "sysroot")
-	if err != nil {
-		return part{}, err
+	sysroot := throughRustup(resolved)
+	if !exists(sysroot + "/lib/rustlib") {
+		if sysroot, err = ask(ctx, found, "--print", "sysroot"); err != nil {
+			return part{}, err
+		}
 	}
 	var tools []string
 	for _, name := range rustTools {
@@ -34,4 +40,19 @@ func findRust(ctx context.Context) (part, error) {
 			return nil
 		},
 	}, nil
+}
+
+// throughRustup guesses the sysroot, which spares starting rustup and the compiler.
+func throughRustup(rustc string) string {
+	proxy, _ := os.Stat(rustc)
+	if rustup, err := os.Stat(filepath.Dir(rustc) + "/rustup"); err != nil || !os.SameFile(proxy, rustup) {
+		return prefixOf(rustc)
+	}
+	home := cmp.Or(os.Getenv("RUSTUP_HOME"), os.Getenv("HOME")+"/.rustup")
+	var settings struct {
+		Default string `toml:"default_toolchain"`
+	}
+	data, _ := os.ReadFile(home + "/settings.toml")
+	_ = toml.Unmarshal(data, &settings)
+	return filepath.Join(home, "toolchains", cmp.Or(os.Getenv("RUSTUP_TOOLCHAIN"), settings.Default))
 }

@@ -131,7 +131,7 @@ func TestConcurrentFirstBuildsShareOne(t *testing.T) {
 }
 
 func TestShimsAreSeenThroughOutsideTheRepository(t *testing.T) {
-	for program, find := range map[string]finder{"node": findNode, "go": findGo, "python3": findPython} {
+	for program, find := range map[string]finder{"node": findNode, "go": findGo, "python3": findPython, "rustc": findRust} {
 		t.Run(program, func(t *testing.T) {
 			direct, err := find(t.Context())
 			if err != nil {
