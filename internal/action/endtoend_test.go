@@ -105,25 +105,9 @@ func TestHeldThenPublishedThenApprovedEndToEnd(t *testing.T) {
 // TestTheRealAction builds the command from source, once, for both of its parts.
 func TestTheRealAction(t *testing.T) {
 	w := newWorld(t)
-	runUnderAct(w)
-	contains(t, w.onlyComment(), "Repair verified", "adds")
-	w.wantCheck(w.pull.Head, "success")
-
-	w.push(with{"sum.js": "for (;;) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);\n"})
-	interruptWhileTesting(w)
-	w.wantCheck(w.pull.Head, "failure")
-}
-
-func runUnderAct(w *world) {
-	checkout, dir := w.checkOutShallow(), w.TempDir()
 	inputs, err := json.Marshal(forReal)
-	must(w.T, err)
-	workflow := filepath.Join(dir, "verify.yml")
-	must(w.T, os.WriteFile(workflow, fmt.Appendf(nil, `on: pull_request
-jobs:
-  judge:
-    runs-on: ubuntu-latest
-    steps:
+	must(t, err)
+	log, err := w.act(w.pullRequest(), with{"repair-verify/repair-verify@main": projectRoot(t)}, fmt.Sprintf(`
       - uses: actions/checkout@v7
       - run: echo "$PATH $(go env GOFLAGS GOTOOLCHAIN CGO_ENABLED)" > before
       - id: verify
@@ -132,27 +116,17 @@ jobs:
       - run: |
           echo "$PATH $(go env GOFLAGS GOTOOLCHAIN CGO_ENABLED)" | diff before -
           test -s "${{ steps.verify.outputs.report }}"
-          echo "The output is ${{ steps.verify.outputs.verdict }}."
-`, inputs), 0o600))
-
-	// act reads its settings and keeps its files under these, so the user's own play no part.
-	goCache, err := exec.Command("go", "env", "GOCACHE", "GOENV").Output()
-	must(w.T, err)
-	goPaths := strings.Split(string(goCache), "\n")
-	act := exec.CommandContext(w.Context(), "act", "pull_request", "--workflows", workflow,
-		"--eventpath", w.environment(w.pullRequest())["GITHUB_EVENT_PATH"],
-		"-P", "ubuntu-latest=-self-hosted", "--action-offline-mode", "--no-cache-server",
-		"--cache-server-addr", "127.0.0.1", "--artifact-server-addr", "127.0.0.1",
-		"--local-repository", "repair-verify/repair-verify@main="+projectRoot(w.T),
-		"--secret", "GITHUB_TOKEN="+githubtest.Token, "--env", "GITHUB_REPOSITORY="+githubtest.Repository,
-		"--env", "GITHUB_API_URL="+w.github.APIURL, "--env", "GITHUB_SERVER_URL="+w.github.URL)
-	act.Dir = checkout.Dir
-	act.Env = environ(with{"ACT_DISABLE_VERSION_CHECK": "1", "XDG_CACHE_HOME": dir, "XDG_CONFIG_HOME": dir, "GOCACHE": goPaths[0], "GOENV": goPaths[1]})
-	out, err := act.CombinedOutput()
+          echo "The output is ${{ steps.verify.outputs.verdict }}."`, inputs))
 	if err != nil {
-		w.Fatalf("act, which must be on PATH: %v\n%s", err, out)
+		t.Fatalf("act, which must be on PATH: %v\n%s", err, log)
 	}
-	contains(w.T, string(out), "The output is verified.")
+	contains(t, log, "The output is verified.")
+	contains(t, w.onlyComment(), "Repair verified", "adds")
+	w.wantCheck(w.pull.Head, "success")
+
+	w.push(with{"sum.js": "for (;;) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);\n"})
+	interruptWhileTesting(w)
+	w.wantCheck(w.pull.Head, "failure")
 }
 
 // interruptWhileTesting signals the step's first process, and no other, as the runner does.
