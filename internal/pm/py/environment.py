@@ -82,9 +82,9 @@ def create() -> None:
         listing.write_text("[]")
 
 
-def install_wheels(environment: Path, wheels: list[str]) -> None:
+def install_wheels(environment: Path, wheels: list[str], *options: str) -> None:
     """Installs all at once, since a wheel's .pth file runs at the interpreter's next start."""
-    if wheels and not pip(environment / "bin/python", "install", "--no-index", "--no-deps", "--ignore-installed", "--no-warn-script-location", *wheels):
+    if wheels and not pip(environment / "bin/python", "install", "--no-index", "--no-deps", "--ignore-installed", "--no-warn-script-location", *options, *wheels):
         sys.exit(1)
 
 

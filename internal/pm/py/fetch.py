@@ -91,7 +91,7 @@ def tools(plan: Plan) -> None:
         if not (home / "bin" / name).exists():
             links = resolve(Index(plan), [requirement], "--prefer-binary")
             venv.create(home, symlinks=True, clear=True)
-            install_wheels(home, [str(link.path) for link in links if link.is_wheel])
+            install_wheels(home, [str(link.path) for link in links if link.is_wheel], "--no-compile")
         (HOME / "bin" / name).symlink_to(home / "bin" / name)
 
 

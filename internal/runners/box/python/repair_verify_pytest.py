@@ -28,12 +28,12 @@ Wrapper = Generator[None, Any, None]
 class Plan:
     """What a rerun wants. Outside a rerun it is empty."""
 
-    def __init__(self, root: str) -> None:
+    def __init__(self, config: Any) -> None:
         plan: dict[str, Any] = {}
         if os.path.exists(TOOLS + "/plan/plan.json"):
             with open(TOOLS + "/plan/plan.json", encoding="utf-8") as file:
                 plan = json.load(file)
-        self.root = root
+        self.root = str(getattr(config, "rootpath", None) or config.rootdir)
         self.files = set(plan.get("files", []))
         self.others = set(plan.get("others", []))
         self.by_name = bool(plan.get("byName"))
@@ -224,7 +224,7 @@ def pytest_load_initial_conftests(early_config: Any) -> Wrapper:
         yield
         return
     os.environ[INSIDE] = "1"
-    reporter = Reporter(register(), Plan(str(early_config.rootdir)))
+    reporter = Reporter(register(), Plan(early_config))
     early_config.pluginmanager.register(reporter, "repair-verify-reporter")
     early_config.add_cleanup(lambda: os.environ.pop(INSIDE, None))
     error = (yield).excinfo
@@ -240,7 +240,7 @@ def pytest_configure(config: Any) -> None:
     config.option.continue_on_collection_errors = True
     config.option.maxfail = 0
     config.option.lf = config.option.stepwise = False
-    plan = Plan(str(config.rootdir))
+    plan = Plan(config)
     if plan.files or plan.canaries:
         config.pluginmanager.register(plan, "repair-verify-plan")
     if plan.canaries:
