@@ -196,11 +196,11 @@ func Benchmark200000Tests(b *testing.B) {
 				r, w := io.Pipe()
 				go func() {
 					buffered := bufio.NewWriter(w)
-					buffered.WriteString(form[0])
+					fmt.Fprint(buffered, form[0])
 					for i := range 200_000 {
 						fmt.Fprintf(buffered, form[1], i+1)
 					}
-					buffered.WriteString(form[2])
+					fmt.Fprint(buffered, form[2])
 					w.CloseWithError(buffered.Flush())
 				}()
 				set = parse(b, format, r)

@@ -17,61 +17,6 @@ type jsAssertion struct {
 	local      string
 }
 
-// table maps each of the names in a row, which are separated by spaces, to the row's value.
-func table(rows map[string]string) map[string]string {
-	byName := map[string]string{}
-	for names, value := range rows {
-		for name := range strings.FieldsSeq(names) {
-			byName[name] = value
-		}
-	}
-	return byName
-}
-
-// failingArguments serves node:assert, Chai's assert, AVA, tape and their like.
-var failingArguments = table(map[string]string{
-	"equal equals strictEqual strictEquals is isEqual looseEqual include includes":                    "A, B",
-	"deepEqual deepEquals deepStrictEqual partialDeepStrictEqual deepLooseEqual same strictSame like": "{ key: A }, { key: B }",
-	"notEqual notStrictEqual not isNot notDeepEqual notDeepStrictEqual notSame notInclude":            "A, A",
-	"ok true truthy isTrue isOk assert":                                                               "false",
-	"notOk false falsy isFalse isNotOk isNull isUndefined notExists":                                  "true",
-	"match regex":                    "A, /B/",
-	"doesNotMatch notRegex notMatch": "A, /A/",
-	"throws":                         "function () {}",
-	"doesNotThrow notThrows":         "function () { throw new Error(A); }",
-	"rejects throwsAsync":            "Promise.resolve(A)",
-	"doesNotReject notThrowsAsync":   "function () { return Promise.reject(new Error(A)); }",
-	"ifError error":                  "new Error(A)",
-	"lengthOf":                       "[A], 2",
-	"fail":                           "A",
-})
-
-// failingMatchers gives "actual|arguments" for the last word of an expect or should chain.
-var failingMatchers = table(map[string]string{
-	"toBe equal equals eq exactly toContain toMatch include includes contain contains string toHaveProperty property": "A|B",
-	"toEqual toStrictEqual toMatchObject eql eqls deepEqual":                                                          "{ key: A }|{ key: B }",
-	"toContainEqual members containEql":                                                                               "[A]|[B]",
-	"toBeTruthy ok true toBeTrue":                                                                                     "false|",
-	"toBeFalsy false toBeFalse toBeNull null toBeUndefined undefined toBeNaN NaN empty":                               "A|",
-	"toBeDefined exist":                                              "undefined|",
-	"toHaveLength length lengthOf":                                   "[A]|2",
-	"toThrow toThrowError throw throws":                              "function () {}|",
-	"toBeGreaterThan toBeGreaterThanOrEqual above least toBeCloseTo": "1|9",
-	"toBeLessThan toBeLessThanOrEqual below most":                    "9|1",
-	"toBeInstanceOf instanceof instanceOf":                           "A|Date",
-	"match":                                                          "A|/B/",
-	"toHaveBeenCalled toBeCalled":                                    "A|",
-	"toHaveBeenCalledWith toBeCalledWith toHaveBeenLastCalledWith toHaveBeenCalledTimes": "A|B",
-})
-
-// failingNegations is the same for chains with "not".
-var failingNegations = table(map[string]string{
-	"toBe toEqual toStrictEqual toContain toMatch equal equals eq eql include contain": "A|A",
-	"toBeNull null":                     "null|",
-	"toBeUndefined undefined":           "undefined|",
-	"toThrow toThrowError throw throws": "function () { throw new Error(A); }|",
-})
-
 var (
 	chainWords = strings.Fields("to be been is that which has have with at of a an same deep not does still resolves rejects eventually")
 	// jsCall matches a dotted name that is called, also as a compiler writes it: (0, name.member)(...).
@@ -164,45 +109,78 @@ func scanJS(source string, start int, receiver, helper bool) []jsAssertion {
 
 func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
 
+// callee is a dotted name that a file calls.
+type callee struct {
+	root    string
+	binding jsBinding
+	// trusted means that root comes from an assertion library that we know.
+	trusted bool
+	// words lead to the function: from its module if that is trusted, or else from root itself.
+	words []string
+}
+
+func (c callee) bound() bool { return c.binding.module != "" }
+
+func (c callee) method() string {
+	if len(c.words) == 0 { // the module itself is called
+		return "ok"
+	}
+	return c.words[len(c.words)-1]
+}
+
+func (c callee) isExpect() bool {
+	if len(c.words) == 0 {
+		return strings.HasPrefix(c.binding.module, "expect")
+	}
+	return c.method() == "expect" && (len(c.words) == 1 || c.words[0] == "chai")
+}
+
+// isAssert recognises a library's assert, and in the suite itself any object of that name.
+func (c callee) isAssert(helper bool) bool {
+	if c.trusted {
+		return isNodeAssert(c.binding.module) || c.binding.module == "uvu/assert" || slices.Contains(c.words, "assert")
+	}
+	return len(c.words) == 2 && c.root == "assert" && !helper
+}
+
+// isOnTest recognises t.assert.equal, and t.equal where the runner has such methods.
+func (c callee) isOnTest(receiver bool) bool {
+	if len(c.words) == 3 {
+		return !c.bound() && c.words[1] == "assert" && c.root != "chai"
+	}
+	usualName := len(c.root) <= 2 || c.root == "assert" || c.root == "test" || c.root == "tap"
+	return receiver && len(c.words) == 2 && usualName && (!c.bound() || c.binding.module == "tap")
+}
+
 // call recognises root.members(, whose arguments begin at offset.
 func (s jsScanner) call(root, members string, offset int) []jsAssertion {
-	binding, bound := s.bindings[root]
-	trusted := bound && assertModules.MatchString(binding.module)
-	// The words lead to the function from its module, or from the name itself where we know no module.
-	words := strings.Split(root+members, ".")
-	if trusted {
-		words = strings.Split(binding.member+members, ".")[1:]
+	c := callee{root: root, binding: s.bindings[root], words: strings.Split(root+members, ".")}
+	if c.trusted = assertModules.MatchString(c.binding.module); c.trusted {
+		c.words = strings.Split(c.binding.member+members, ".")[1:]
 	}
-	words = slices.DeleteFunc(words, func(word string) bool { return word == "default" || word == "strict" })
+	c.words = slices.DeleteFunc(c.words, func(word string) bool { return word == "default" || word == "strict" })
 	a := jsAssertion{shown: root + members, local: root}
-	if trusted && (binding.nested || s.helper) {
-		a.from, a.local = binding, ""
+	if c.trusted && (c.binding.nested || s.helper) {
+		a.from, a.local = c.binding, ""
 	}
-	last := "ok" // the module itself is called
-	if len(words) > 0 {
-		last = words[len(words)-1]
-	}
-	switch isExpect := last == "expect" || len(words) == 0 && strings.HasPrefix(binding.module, "expect"); {
+	switch {
 	case s.own[root]:
 		return nil
-	case isExpect && len(words) <= 1, isExpect && words[0] == "chai":
-		chain, ok := chainAssertion("@"+members+"(%)", a.shown+"()", s.masked[closingParenthesis(s.masked, offset):], trusted || !bound)
+	case c.isExpect():
+		chain, ok := chainAssertion("@"+members+"(%)", a.shown+"()", s.masked[closingParenthesis(s.masked, offset):], c.trusted || !c.bound())
 		if !ok {
 			return nil
 		}
 		a.shown, a.code = chain.shown, chain.code
 		return []jsAssertion{a}
-	case failingArguments[last] == "":
+	case failingArguments[c.method()] == "":
 		return nil
-	case trusted && (isNodeAssert(binding.module) || binding.module == "uvu/assert" || slices.Contains(words, "assert")):
-	case s.receiver && (!bound || binding.module == "tap") && len(words) == 2 && (len(root) <= 2 || root == "assert" || root == "test"),
-		!bound && len(words) == 3 && words[1] == "assert" && root != "chai":
+	case c.isOnTest(s.receiver):
 		a.onReceiver, a.local = true, ""
-	case !trusted && len(words) == 2 && root == "assert" && !s.helper:
-	default:
+	case !c.isAssert(s.helper):
 		return nil
 	}
-	a.code = "return @" + members + "(" + failingArguments[last] + ");"
+	a.code = "return @" + members + "(" + failingArguments[c.method()] + ");"
 	return []jsAssertion{a}
 }
 

@@ -125,7 +125,9 @@ func TestNodeTestForms(t *testing.T) {
 		"run.js": `const { run } = require("node:test"); run({ files: ["a.test.js", "b.test.js"] }).resume();`,
 		"a.test.js": nodeHeader + `test.describe("group", () => { test.it("inner", () => assert.equal(1, 1)); test.it.skip("later"); });
 			test.describe("hooked", () => { test.after(() => { throw new Error("in a hook"); }); test.it("fine", () => {}); });`,
-		"b.test.js": nodeHeader + `if (process.platform !== "win32") process.exit(0); test("never", () => {});`,
+		"fails.js": "process.exit(1)",
+		"b.test.js": nodeHeader + `require("node:child_process").spawnSync(process.execPath, [...process.execArgv, "fails.js"]);
+			if (process.platform !== "win32") process.exit(0); test("never", () => {});`,
 	}}
 	outcome := p.run(t)
 	p.expect(t, outcome.Results, "passed a.test.js: group > inner", "skipped a.test.js: group > later", "passed a.test.js: hooked > fine", "broken a.test.js")

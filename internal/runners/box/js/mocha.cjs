@@ -37,7 +37,7 @@ if (/\/mocha\/(bin\/_?mocha(\.js)?|lib\/cli\/cli\.js)$/.test(entry)) {
 
 /** @param {any} mocha @returns {Run|undefined} */
 function start(mocha) {
-  const session = begin("mocha", "node");
+  const session = begin("mocha");
   if (!session) return undefined;
   started = true;
   const run = { session };

@@ -43,6 +43,12 @@ const plan = existsSync(`${HOME}/plan/plan.json`) ? JSON.parse(readFileSync(`${H
  * @property {number} [line]
  */
 
+// Newer versions of node --test repeat NODE_OPTIONS as flags, which a test's fork() would pass on.
+for (let at; (at = process.execArgv.findIndex((flag) => flag.endsWith(`${__dirname}/preload.cjs`))) >= 0; ) {
+  const alone = process.execArgv[at].startsWith("/");
+  process.execArgv.splice(alone ? at - 1 : at, alone ? 2 : 1);
+}
+
 const startedWith = {
   dir: process.cwd(),
   args: [process.execPath, ...process.execArgv, ...process.argv.slice(1)],
