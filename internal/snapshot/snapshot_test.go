@@ -367,4 +367,5 @@ func BenchmarkReset(b *testing.B) {
 		f.run(sandbox.Spec{From: snapshot.Volume}, "rm node_modules/1999/99999.js")
 	}
 	b.ReportMetric(check.Seconds(), "s/check")
+	b.Logf("reset %s, check %s", b.Elapsed()/time.Duration(b.N), check) // a slow clean-up would hide the metrics
 }
