@@ -2,7 +2,6 @@ package config
 
 import (
 	"encoding/json"
-	"flag"
 	"os"
 	"regexp"
 	"slices"
@@ -11,9 +10,9 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
-)
 
-var update = flag.Bool("update", false, "rewrite the JSON Schema")
+	"github.com/repair-verify/repair-verify/internal/goldentest"
+)
 
 const (
 	schemaPath = "../../schema/policy.schema.json"
@@ -31,15 +30,10 @@ func TestSchemaIsCurrent(t *testing.T) {
 	}
 	root["definitions"] = schema{"check": schema{"type": "object", "properties": shared, "additionalProperties": false}}
 	want, err := json.MarshalIndent(root, "", "  ")
-	if err == nil && *update {
-		err = os.WriteFile(schemaPath, append(want, '\n'), 0o644)
-	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	if readFile(t, schemaPath) != string(want)+"\n" {
-		t.Error("the schema differs from the keys; run: go test ./internal/config -run TestSchemaIsCurrent -update")
-	}
+	goldentest.File(t, schemaPath, string(want)+"\n")
 }
 
 func TestSchemaAgreesWithTheParser(t *testing.T) {

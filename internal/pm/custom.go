@@ -46,7 +46,7 @@ func overrideInstall(req Request, project *Project) {
 		recipe.Inputs = all.list()
 		recipe.Online = slices.DeleteFunc(slices.Clone(usual.Online), func(step Step) bool { return step.Name != toolStep })
 		recipe.Online = append(recipe.Online, Step{
-			Name: "install", Args: sandbox.Shell(req.Check.Install), Dir: project.Dir,
+			Name: "install", Args: sandbox.Script(req.Check.Install), Dir: project.Dir,
 			Env: merged(usual.Env, usual.Reach, req.Check.Env), Path: usual.Path,
 		})
 		return recipe, nil

@@ -18,6 +18,13 @@ const (
 	retryPause    = 50 * time.Millisecond
 )
 
+// Settle waits, while ctx lasts, for the removals that are under way. A run that
+// is in no hurry calls it before Close, whose own wait is short.
+func (e *Engine) Settle(ctx context.Context) {
+	e.creating.wait(ctx, e.patience)
+	e.removing.wait(ctx, e.patience)
+}
+
 // Close removes all that e made, within 5 s, and can be repeated. It finds things
 // by label, so it also removes those whose creation was never answered.
 func (e *Engine) Close() error {

@@ -98,6 +98,11 @@ func (e *Engine) probe(parent context.Context) error {
 	ctx, cancel := context.WithTimeout(parent, min(probeTimeout, e.patience))
 	defer cancel()
 	info, err := e.client.Info(ctx)
+	if err != nil && ctx.Err() == nil {
+		// The fault may be a passing one.
+		time.Sleep(10 * retryPause)
+		info, err = e.client.Info(ctx)
+	}
 	host := e.client.DaemonHost()
 	switch {
 	case parent.Err() != nil:

@@ -53,6 +53,9 @@ func (e Exit) OK() bool { return e.Code == 0 && e.Limit == "" }
 // Shell returns the arguments that run script in the image's shell.
 func Shell(script string) []string { return []string{"sh", "-c", script} }
 
+// Script is Shell for a user's commands. As in a workflow's `run`, the first line that fails ends it.
+func Script(script string) []string { return []string{"sh", "-ec", script} }
+
 // Exec runs a command to its end. An error is a fault of ours or the engine's, never the command's.
 func (b *Box) Exec(ctx context.Context, command Command) (Exit, error) {
 	return b.exec(ctx, command, nil, func(wire *agent.Wire) {

@@ -118,7 +118,7 @@ func (i *instance) probe(ctx context.Context, timeout time.Duration) (waiting st
 			return "it listens on no TCP port", err
 		}
 	}
-	check, args := "`ready`", sandbox.Shell(i.Ready)
+	check, args := "`ready`", sandbox.Script(i.Ready)
 	if i.Ready == "" {
 		if i.product.ready == "" {
 			return "", nil
@@ -136,7 +136,7 @@ func (i *instance) seed(ctx context.Context) error {
 	if i.Seed == "" {
 		return nil
 	}
-	exit, output, err := i.run(ctx, sandbox.Shell(i.Seed), i.limits.Timeout)
+	exit, output, err := i.run(ctx, sandbox.Script(i.Seed), i.limits.Timeout)
 	if err == nil && !exit.OK() {
 		err = i.failure("its `seed` %s:\n%s\n", describe(exit), output)
 	}

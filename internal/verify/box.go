@@ -128,7 +128,7 @@ func (b *baseline) setUp(ctx context.Context, w *workspace, job job, log *sandbo
 	}
 	fmt.Fprintf(log, "repair-verify: setup: %s\n", b.check.Setup)
 	setup := w.command
-	setup.Args, setup.Stdout, setup.Stderr, setup.KeepChildren = sandbox.Shell(b.check.Setup), log, log, true
+	setup.Args, setup.Stdout, setup.Stderr, setup.KeepChildren = sandbox.Script(b.check.Setup), log, log, true
 	exit, err := w.Exec(ctx, setup)
 	if err == nil && !exit.OK() {
 		w.end(judge.StepSetup, exit, log)

@@ -50,5 +50,7 @@ func (m *machine) close(s *session) (warnings []string, err error) {
 	s.cancel()
 	s.background.Wait()
 	// Saves get to finish, unless the user has asked us to stop.
-	return m.store.Close(s.parent), m.engine.Close()
+	warnings = m.store.Close(s.parent)
+	m.engine.Settle(s.parent)
+	return warnings, m.engine.Close()
 }

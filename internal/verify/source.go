@@ -12,26 +12,16 @@ import (
 	"github.com/repair-verify/repair-verify/internal/testside"
 )
 
-const (
-	// Past this many look-ups a test's source is unknown, which can only hold a repair.
-	mostDefinitions = 20_000
-	// revertDepth is how many of a test file's commits are searched for the one that brought a test.
-	revertDepth = 20
-)
+// revertDepth is how many of a test file's commits are searched for the one that brought a test.
+const revertDepth = 20
 
 // source answers the judge's questions from git. One goroutine uses it at a time.
 type source struct {
 	*proof
-	known map[definitionKey]judge.Definition
+	indexes map[*gitwork.Tree]*testside.Index
 }
 
-type definitionKey struct {
-	tree        *gitwork.Tree
-	suite, name string
-	occurrence  int
-}
-
-func newSource(p *proof) *source { return &source{p, map[definitionKey]judge.Definition{}} }
+func newSource(p *proof) *source { return &source{p, map[*gitwork.Tree]*testside.Index{}} }
 
 func (s *source) Before(test results.Test) judge.Definition { return s.find(s.base.tree, test) }
 
@@ -40,16 +30,11 @@ func (s *source) After(test results.Test) judge.Definition { return s.find(s.hea
 func (s *source) AtMergeBase(test results.Test) judge.Definition { return s.find(s.earlier.tree, test) }
 
 func (s *source) find(tree *gitwork.Tree, test results.Test) judge.Definition {
-	key := definitionKey{tree, test.Suite, test.Name, test.Occurrence}
-	definition, known := s.known[key]
-	if known || len(s.known) >= mostDefinitions {
-		return definition
+	if s.indexes[tree] == nil {
+		s.indexes[tree] = testside.NewIndex(tree)
 	}
-	if found, ok := testside.Body(tree, test); ok {
-		definition = judge.Definition{Path: found.Path, Line: found.Line, Text: found.Text}
-	}
-	s.known[key] = definition
-	return definition
+	found, _ := s.indexes[tree].Body(test)
+	return judge.Definition{Path: found.Path, Line: found.Line, Text: found.Text}
 }
 
 // Reverted finds the commit that brought the test as it is, and reports whether
@@ -83,7 +68,7 @@ func (s *source) holds(tree *gitwork.Tree, test results.Test, definition judge.D
 	if err != nil {
 		return false
 	}
-	if _, found := testside.Body(tree, test); definition.Path != "" && !found {
+	if definition.Path != "" && s.find(tree, test).Path == "" {
 		return false
 	}
 	row := strings.TrimPrefix(test.Name, test.Parent+"/")
