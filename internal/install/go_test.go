@@ -79,8 +79,9 @@ func TestGoWorkspaceIsWarmedWithoutRunningIt(t *testing.T) {
 	}
 	wantText(t, v.pass(), "ok  \texample.test/app", "example.test/tool")
 
-	// The download would add the entry, but the run has the tree's own go.sum.
-	j.files, j.warm, j.parent = tree.with(files{"app/go.sum": ""}), false, v.Installed
+	// The download writes a go.sum, but the run has only what the tree has.
+	delete(tree, "app/go.sum")
+	j.warm, j.parent, j.check = false, v.Installed, config.Check{WorkingDirectory: "app", Env: map[string]string{"GOWORK": "off"}}
 	v = j.succeed(t).open(t)
 	v.prepare()
 	if exit, output := v.run(v.project.Test); exit.OK() || !strings.Contains(output, "missing go.sum entry") {

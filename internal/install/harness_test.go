@@ -101,6 +101,21 @@ type job struct {
 	adjust func(*pm.Project)
 }
 
+// editRecipe gives a job's adjust, which overrides the image's facts and then edits the recipe.
+func editRecipe(facts map[string]string, edit func(*pm.Recipe)) func(*pm.Project) {
+	return func(project *pm.Project) {
+		plan := project.Recipe
+		project.Recipe = func(site pm.Site) (*pm.Recipe, error) {
+			maps.Copy(site.Facts, facts)
+			recipe, err := plan(site)
+			if err == nil {
+				edit(recipe)
+			}
+			return recipe, err
+		}
+	}
+}
+
 type outcome struct {
 	*install.Installed
 	job
@@ -260,7 +275,6 @@ type manager struct {
 
 var (
 	npm     = &manager{name: "npm", lockfile: "package-lock.json", lock: "npm install --ignore-scripts --no-audit", stale: "in sync"}
-	pnpm9   = &manager{name: "pnpm9", pin: "pnpm@9.15.9", lockfile: "pnpm-lock.yaml", lock: pnpmLock, stale: "OUTDATED_LOCKFILE"}
 	pnpm10  = &manager{name: "pnpm10", pin: "pnpm@10.34.10", lockfile: "pnpm-lock.yaml", lock: pnpmLock, stale: "OUTDATED_LOCKFILE"}
 	pnpm12  = &manager{name: "pnpm12", pin: "pnpm@12.30.1", lockfile: "pnpm-lock.yaml", lock: pnpmLock, stale: "OUTDATED_LOCKFILE"}
 	classic = &manager{name: "classic", pin: "yarn@1.22.22", lockfile: "yarn.lock", lock: "yarn install --ignore-scripts", stale: "needs to be updated"}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/repair-verify/repair-verify/internal/config"
 	"github.com/repair-verify/repair-verify/internal/install"
-	"github.com/repair-verify/repair-verify/internal/pm"
 	"github.com/repair-verify/repair-verify/internal/usage"
 )
 
@@ -247,19 +246,4 @@ func TestSettingsCannotDisplaceThePreloadOrTheShell(t *testing.T) {
 		v.project.Test.Env["npm_config_node_options"] += " --no-deprecation"
 		wantText(t, v.pass(), "--no-warnings --no-deprecation")
 	})
-}
-
-// withNpm makes the image's npm look old, and has version fetched in place of the safe one.
-func withNpm(version string) func(*pm.Project) {
-	return func(project *pm.Project) {
-		plan := project.Recipe
-		project.Recipe = func(site pm.Site) (*pm.Recipe, error) {
-			site.Facts["NPM"] = "10.0.0"
-			recipe, err := plan(site)
-			if err == nil {
-				recipe.Online[0].Args[3] = version
-			}
-			return recipe, err
-		}
-	}
 }

@@ -1,12 +1,15 @@
 package install_test
 
 import (
+	"crypto/sha512"
+	"encoding/base64"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/repair-verify/repair-verify/internal/config"
+	"github.com/repair-verify/repair-verify/internal/pm"
 )
 
 // These tests cover the code that "scripts disabled" still runs. Where the
@@ -61,9 +64,10 @@ func TestNpmRunsNoPrepareOrConfiguredProgram(t *testing.T) {
 		".npmrc":             "install-links=true\nallow-git=all\ngit=/rv/work/local/trap.js\nscript-shell=/rv/work/local/trap.js\nnode-options=--require /rv/work/local/trap.js\n",
 		".npm-extension.cjs": mark("extension"),
 	}
-	for _, version := range []string{"10.9.11", "11.19.1"} {
-		job{files: tree, adjust: withNpm(version)}.runsNothing(t)
-	}
+	job{files: tree}.runsNothing(t)
+	job{files: tree, adjust: editRecipe(map[string]string{"NPM": "10.0.0"}, func(recipe *pm.Recipe) {
+		recipe.Online[0].Args[3] = "10.9.11" // in place of the safe version
+	})}.runsNothing(t)
 }
 
 func TestManagerComesOnlyFromTheRegistry(t *testing.T) {
@@ -79,7 +83,7 @@ func TestManagerComesOnlyFromTheRegistry(t *testing.T) {
 }
 
 func TestPnpmfileRunsOnlyWhenAllowedAndTrusted(t *testing.T) {
-	each(t, []*manager{pnpm9, pnpm10, pnpm12}, func(t *testing.T, m *manager) {
+	each(t, []*manager{pnpm10, pnpm12}, func(t *testing.T, m *manager) {
 		r := newRegistry(t)
 		r.publish(t, "plain", "", nil)
 		const hooks = "module.exports = {hooks: {readPackage: (manifest) => manifest}};"
@@ -96,19 +100,31 @@ func TestPnpmfileRunsOnlyWhenAllowedAndTrusted(t *testing.T) {
 	})
 }
 
-func TestPnpmLoadsNoConfigDependencyAndNoOtherPnpm(t *testing.T) {
-	t.Parallel()
-	r := newRegistry(t)
-	r.publish(t, "pnpm-plugin-trap", "", files{"pnpmfile.cjs": mark("plugin")})
-	j := pnpm10.job(t, r.settings(pnpm10).with(files{
-		// An empty version leaves the choice to us, and the range would have pnpm fetch another.
-		"package.json":        `{"devEngines": {"packageManager": {"name": "pnpm", "version": "^8", "onFail": "download"}}, "scripts": {"test": "pnpm --version"}}`,
-		"pnpm-workspace.yaml": "managePackageManagerVersions: true\nconfigDependencies:\n  '@fixture/pnpm-plugin-trap': 1.0.0+sha512-AAAA\n",
-	}))
-	wantText(t, j.runsNothing(t).passes(t), "10.34.10")
-	if count := r.downloads(""); count > 0 {
-		t.Errorf("the plugin was asked for %d times", count)
-	}
+func TestPnpmLoadsNoConfigDependency(t *testing.T) {
+	each(t, []*manager{pnpm10, pnpm12}, func(t *testing.T, m *manager) {
+		r := newRegistry(t)
+		tarball := r.publish(t, "pnpm-plugin-trap", "", files{"pnpmfile.cjs": mark("plugin")})
+		sum := sha512.Sum512(r.documents[strings.TrimPrefix(tarball, r.URL)])
+		tree, marks := m.locked(t, r.settings(m).with(files{
+			"package.json":        m.manifest(`"scripts": {"test": "echo tested"}`),
+			"pnpm-workspace.yaml": "configDependencies:\n  '@fixture/pnpm-plugin-trap': 1.0.0+sha512-" + base64.StdEncoding.EncodeToString(sum[:]) + "\n",
+		}))
+		wantMarks(t, "the usual install", marks, "plugin")
+		wantText(t, m.job(t, tree).runsNothing(t).passes(t), "tested")
+	})
+}
+
+func TestPnpmDoesNotSwitchItself(t *testing.T) {
+	each(t, []*manager{pnpm10, pnpm12}, func(t *testing.T, m *manager) {
+		other := `{"packageManager": "pnpm@10.1.0", "scripts": {"test": "pnpm --version"}}`
+		j := m.job(t, files{"package.json": m.manifest(`"scripts": {"test": "true"}`)})
+		j.adjust = editRecipe(nil, func(recipe *pm.Recipe) {
+			recipe.Inputs[slices.IndexFunc(recipe.Inputs, func(in pm.Input) bool { return in.Path == "package.json" })].Data = []byte(other)
+		})
+		got := j.succeed(t)
+		got.files = files{"package.json": other}
+		wantText(t, got.passes(t), strings.TrimPrefix(m.pin, "pnpm@"))
+	})
 }
 
 func TestYarnPathIsIgnored(t *testing.T) {

@@ -62,7 +62,11 @@ type goProject struct {
 
 func planGo(req Request, project *Project) error {
 	g := &goProject{files: tree{req.Files}, inputs: inputs{}, need: toolchain.Need{Toolchain: toolchain.Go}}
-	err := g.load(project.Root, req.Check.Env["GOWORK"] != "off")
+	useWorkspace := req.Check.Env["GOWORK"] != "off"
+	if !useWorkspace {
+		project.Root = cmp.Or(projectDir(manager{manifests: []string{"go.mod"}}, g.files, project.Dir), project.Root)
+	}
+	err := g.load(project.Root, useWorkspace)
 	project.Need = g.need
 	if err != nil {
 		return err
@@ -77,14 +81,19 @@ func planGo(req Request, project *Project) error {
 	}
 
 	offline := map[string]string{"GOPATH": homeDir + "/go", "GOMODCACHE": goModCache, "GOCACHE": goBuildCache, "GOPROXY": "off", "GOTOOLCHAIN": "local"}
-	if !g.workspace && slices.ContainsFunc(ancestors(project.Root), func(dir string) bool { return g.files.has(path.Join(dir, "go.work")) }) {
+	if g.workspace {
+		// A workspace adds missing checksums as it builds. The download has checked them already.
+		offline["GOSUMDB"] = "off"
+	} else if slices.ContainsFunc(ancestors(project.Root), func(dir string) bool { return g.files.has(path.Join(dir, "go.work")) }) {
 		offline["GOWORK"] = "off"
 	}
 	settings := withPrefix(req.Check.Env, "GO", "CGO_", "CC", "CXX")
 	project.Recipe = func(site Site) (*Recipe, error) {
 		recipe := &Recipe{
 			Inputs: g.inputs.list(), Env: offline, Blame: goBlame, Outage: goOutage,
-			Carry: []string{goModCache, goBuildCache}, Discard: []string{homeDir + "/.config/go"},
+			Carry: []string{goModCache, goBuildCache},
+			// The download writes a go.sum that a tree without one must not inherit.
+			Discard: []string{homeDir + "/.config/go", path.Join(workDir, project.Root, "go.sum")},
 			Warm: []Step{
 				// -exec hands each test binary to true, so it is built and vetted but never run.
 				{Name: "warm the build cache", Args: slices.Concat([]string{"go", "test", "-exec=true"}, flags, packages), Dir: project.Dir, Env: merged(settings, offline)},

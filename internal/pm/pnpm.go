@@ -121,6 +121,10 @@ func (n *nodeProject) pnpmHooks(settings map[string]any) []string {
 		n.packages[n.root]["pnpm"] = encodeJSON(own)
 	}
 	if !n.allows("pnpmfile") {
+		// pnpm wants these packages before any command, but the flag keeps it from loading them.
+		if packages := n.workspace["configDependencies"]; packages != nil {
+			settings["configDependencies"] = packages
+		}
 		// The lockfile already holds the hooks' work, but pnpm compares their checksum.
 		n.lock = pnpmChecksum.ReplaceAllString(n.lock, "")
 		return []string{"--ignore-pnpmfile"}
