@@ -30,7 +30,7 @@ func goModule(t *testing.T, r *registry, directives string) files {
 		if err != nil {
 			t.Fatal(err)
 		}
-		io.WriteString(w, text)
+		fmt.Fprint(w, text)
 	}
 	zipped.Close()
 	r.change(func() {

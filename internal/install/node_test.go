@@ -145,6 +145,21 @@ func TestOnlyTheTrustedCommitAndPolicyAllowHosts(t *testing.T) {
 	job{files: added}.succeed(t)
 }
 
+func TestLockfileOnYarnsDefaultRegistryUsesTheChosenOne(t *testing.T) {
+	t.Parallel()
+	r := newRegistry(t)
+	tarball := r.publish(t, "moved", "", nil)
+	usual := classic.job(t, files{"package.json": classic.manifest(`"license": "MIT"`)}).succeed(t).open(t).shell("yarn config get registry")
+	classic.job(t, files{
+		"package.json": classic.manifest(`"dependencies": {"@fixture/moved": "1"}`),
+		".npmrc":       "registry=" + r.URL,
+		"yarn.lock":    fmt.Sprintf("\"@fixture/moved@1\":\n  version \"1.0.0\"\n  resolved %q\n", strings.Replace(tarball, r.URL, usual, 1)),
+	}).succeed(t)
+	if count := r.downloads(".tgz"); count != 1 {
+		t.Errorf("the chosen registry served %d tarballs", count)
+	}
+}
+
 func TestUnknownPackageIsTheRepairsFault(t *testing.T) {
 	t.Parallel()
 	job{files: newRegistry(t).settings(npm).with(files{"package.json": npm.manifest(`"dependencies": {"@fixture/absent": "1"}`)})}.fail(t, "E404")

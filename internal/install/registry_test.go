@@ -62,7 +62,7 @@ func (r *registry) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		if json.Valid(document) {
 			w.Header().Set("Content-Type", "application/json")
 		}
-		w.Write(document)
+		_, _ = w.Write(document) // the manager reports a short answer
 	}
 }
 

@@ -53,23 +53,42 @@ func isMember(globs []string, dir string) bool {
 	return member
 }
 
-// nodeRoot gives the workspace that dir is a member of.
+// nodeRoot gives the workspace that dir is a member of, unless only dir has a lockfile.
 func nodeRoot(files tree, dir string) string {
-	if files.first(dir, nodeLockfiles...) != "" {
-		return dir
-	}
 	for _, above := range ancestors(dir)[1:] {
-		if isMember(memberGlobs(files, above), relative(above, dir)) {
-			return nodeRoot(files, above)
+		if !isMember(memberGlobs(files, above), relative(above, dir)) {
+			continue
 		}
+		if root := nodeRoot(files, above); files.first(root, nodeLockfiles...) != "" || files.first(dir, nodeLockfiles...) == "" {
+			return root
+		}
+		break
 	}
 	return dir
 }
 
-// members lists the folders of the workspace in root, those of nested workspaces too.
+// members lists the folders of the workspace in root. Yarn Berry lets a member have members of its own.
 func members(files tree, root string) ([]string, error) {
+	nests := files.has(path.Join(root, berryRC))
+	seen := map[string]bool{root: true}
+	for queue := []string{root}; len(queue) > 0; queue = queue[1:] {
+		err := visitMembers(files, queue[0], func(dir string) {
+			if !seen[dir] && nests {
+				queue = append(queue, dir)
+			}
+			seen[dir] = true
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	delete(seen, root)
+	return slices.Sorted(maps.Keys(seen)), nil
+}
+
+// visitMembers reads only the folders that root's patterns can reach.
+func visitMembers(files tree, root string, visit func(dir string)) error {
 	globs := memberGlobs(files, root)
-	found := map[string]bool{}
 	for _, glob := range globs {
 		base, rest := doublestar.SplitPattern(path.Join(glob, "package.json"))
 		start, ok := inside(root, base)
@@ -80,29 +99,15 @@ func members(files tree, root string) ([]string, error) {
 			tooDeep := !strings.Contains(rest, "**") && strings.Count(relative(start, dir), "/") >= strings.Count(rest, "/")
 			return tooDeep || path.Base(dir) == "node_modules"
 		}, func(name string) {
-			dir := path.Dir(name)
-			if path.Base(name) == "package.json" && dir != root && isMember(globs, path.Join(base, relative(start, dir))) {
-				found[dir] = true
+			if dir := path.Dir(name); path.Base(name) == "package.json" && isMember(globs, path.Join(base, relative(start, dir))) {
+				visit(dir)
 			}
 		})
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	for _, dir := range slices.Collect(maps.Keys(found)) {
-		if !slices.Contains(ancestors(dir), root) {
-			continue
-		}
-		nested, err := members(files, dir)
-		if err != nil {
-			return nil, err
-		}
-		for _, member := range nested {
-			found[member] = true
-		}
-	}
-	delete(found, root)
-	return slices.Sorted(maps.Keys(found)), nil
+	return nil
 }
 
 // loadPackages reads the root's manifest, the members' and those of the folders they link to.

@@ -86,6 +86,7 @@ func TestPlanChoosesManagerRootAndTest(t *testing.T) {
 		"bun's yarn.lock":      {repo{"package.json": tested, "yarn.lock": "# bun ./bun.lockb --hash: 1", "bun.lockb": ""}, config.Check{}, "bun", ".", "bun run test"},
 		"every member":         {workspace, config.Check{}, "yarn", ".", "done; exit $status sh p/a"},
 		"one member":           {workspace, config.Check{WorkingDirectory: "p/a"}, "yarn", ".", "yarn run test"},
+		"a stray lockfile":     {workspace.with(repo{"p/a/package-lock.json": ""}), config.Check{WorkingDirectory: "p/a"}, "yarn", ".", "yarn run test"},
 		"an excluded folder":   {workspace, config.Check{WorkingDirectory: "p/out"}, "npm", "p/out", "npm run test"},
 		"go with a formatter":  {repo{"go.mod": goModFile, "package.json": "{}", "package-lock.json": ""}, config.Check{}, "go", ".", "go test ./..."},
 		"go workspace":         {goWork, config.Check{}, "go", ".", "go test ./a/... ./b/..."},
