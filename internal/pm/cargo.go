@@ -126,7 +126,7 @@ func planCargo(req Request, project *Project) error {
 		// The flags that the runs will have, since cargo rebuilds what was compiled with others.
 		given[path.Join(project.Dir, ".cargo/config.toml")] = table(settings.only("build", "target", "profile", "env")).encode()
 		fetch, warm := fetch, warm
-		fetch.Env = merged(recipe.Env, recipe.Reach)
+		fetch.Env = merged(withPrefix(req.Check.Env, "CARGO_NET_", "CARGO_HTTP_"), recipe.Env, recipe.Reach)
 		warm.Env = merged(recipe.Env, withPrefix(req.Check.Env, "CARGO_", "RUST", "CC", "CFLAGS"), map[string]string{placeholderVariable: "1"})
 		// Nothing is carried over, since the dependencies' build scripts could have changed it.
 		recipe.Inputs, recipe.Online, recipe.Offline = given.list(), []Step{fetch}, []Step{warm}

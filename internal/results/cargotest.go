@@ -14,8 +14,9 @@ import (
 )
 
 var (
-	cargoRunning  = regexp.MustCompile(`^\s+Running .*/([^/\s]+-[0-9a-f]{16})\b`)
-	cargoDocTests = regexp.MustCompile(`^\s+Doc-tests (\S+)$`)
+	// A program that ends early may leave its last line unfinished, so these two may follow other text.
+	cargoRunning  = regexp.MustCompile(`     Running .*/([^/\s]+-[0-9a-f]{16})\b`)
+	cargoDocTests = regexp.MustCompile(`   Doc-tests (\S+)$`)
 	cargoCount    = regexp.MustCompile(`^running (\d+) tests?$`)
 	cargoResult   = regexp.MustCompile(`test (\S+|\S+\.\w+ - .*?\(line \d+\))(?: - should panic)?( - compile(?: fail)?)? +\.\.\. ?(ok|FAILED|ignored)?`)
 	cargoSummary  = regexp.MustCompile(`^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored; (\d+) measured`)
@@ -111,12 +112,19 @@ func (p *cargoParser) readArtifact(line []byte) {
 }
 
 func (p *cargoParser) read(line string) {
-	if match := cargoRunning.FindStringSubmatch(line); match != nil && p.binaries[match[1]] != "" {
-		p.begin(p.binaries[match[1]])
-	} else if match := cargoDocTests.FindStringSubmatch(line); match != nil && p.libraries[strings.ReplaceAll(match[1], "-", "_")] != "" {
-		p.begin(p.libraries[strings.ReplaceAll(match[1], "-", "_")])
-	} else if p.run != nil {
+	var next string
+	if match := cargoRunning.FindStringSubmatch(line); match != nil {
+		next = p.binaries[match[1]]
+	} else if match := cargoDocTests.FindStringSubmatch(line); match != nil {
+		next = p.libraries[strings.ReplaceAll(match[1], "-", "_")]
+	}
+	if p.run != nil {
 		p.readRun(line)
+	}
+	if next != "" {
+		p.begin(next)
+	} else if p.run != nil || cargoSummary.MatchString(line) {
+		return
 	} else if match := cargoCount.FindStringSubmatch(line); match != nil && p.suite != "" {
 		count, _ := strconv.Atoi(match[1]) // beyond range, no summary will match
 		p.run = &cargoRun{count: count, listed: map[string]bool{}, output: map[string]*cargoFailure{}}

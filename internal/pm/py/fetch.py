@@ -151,7 +151,7 @@ def choose(index: Index, plan: Plan) -> list[Link]:
         links = resolve(index, plan["requirements"], *(["--pre"] if plan["prereleases"] else []), constraints=plan["constraints"])
     check_hashes(links, plan["hashes"])
     names = {link.name for link in links}
-    missing = [line for line in plan["additions"] if canonical(Requirement(line).name) not in names and (line != "pytest" or not has_pytest)]
+    missing = [line for line in plan["additions"] if canonical(Requirement(line).name) not in names]
     pins = [f"{link.name}=={link.version}" for link in links]
     links += [link for link in resolve(index, missing, constraints=pins) if link.name not in names]
     index.homes, index.hashes = {}, {}

@@ -88,6 +88,7 @@ class Reporter:
         self.running: dict[str, dict[str, Any]] = {}
         self.expected: set[str] = set()
         self.finished: set[str] = set()
+        self.unloadable: set[str] = set()
         self.started = self.ended = self.faulty = False
         atexit.register(self.leave)
 
@@ -120,7 +121,9 @@ class Reporter:
         self.started = True
 
     def pytest_collectreport(self, report: Any) -> None:
-        if report.failed:
+        # A module is collected once for its tests, and once for its doctests.
+        if report.failed and report.nodeid not in self.unloadable:
+            self.unloadable.add(report.nodeid)
             suite = self.plan.suite(report.nodeid, False)
             # With --doctest-modules, source files are collected too.
             is_test = re.search(r"(^|/)(test[^/]*|[^/]*_tests?)\.py$", suite)
