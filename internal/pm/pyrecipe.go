@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/repair-verify/repair-verify/internal/config"
+	"github.com/repair-verify/repair-verify/internal/usage"
 )
 
 // Places in the box. The scripts in py/ know them too.
@@ -26,7 +27,7 @@ const (
 //go:embed py/*.py
 var pythonFiles embed.FS
 
-const pythonProbe = `python=$(command -v python3 || command -v python) || { echo "python3: not found" >&2; exit 127; }
+const pythonProbe = `python=$(command -v python3 || command -v python) || { echo NO_PYTHON=true; exit 0; }
 for tool in uv poetry tox; do echo "$tool=$(command -v $tool)"; done
 "$python" -I -c '
 import configparser, glob, importlib.util, os, sys, sysconfig
@@ -75,7 +76,7 @@ type pythonPlan struct {
 // builds reports whether a package of the repository is installed by its backend, and
 // not just linked. Needing the backend is not reason enough to need a registry.
 func (y *pythonProject) builds(p *pyPackage) bool {
-	return p.backend != nil && (p.native || p.generates || y.export != nil || len(y.requirements) > 0 && !y.onlyPytest() || y.runs("tox"))
+	return p.backend != nil && (p.native || p.generates || y.export != nil || len(y.requirements) > 0 && !y.onlyPytest() || y.runs("tox") || y.runs("pip"))
 }
 
 func (y *pythonProject) plan(site Site, trusted *pythonProject) *pythonPlan {
@@ -103,6 +104,13 @@ func (y *pythonProject) plan(site Site, trusted *pythonProject) *pythonPlan {
 }
 
 func (y *pythonProject) recipe(site Site) (*Recipe, error) {
+	if site.Facts["NO_PYTHON"] != "" {
+		if y.req.Check.Test == "" {
+			return nil, usage.Errorf("the image has no python3; choose an image that has it")
+		}
+		// The manifest may only serve a side task, such as the documentation.
+		return &Recipe{Notes: []string{"the image has no python3, so no Python dependency was installed"}}, nil
+	}
 	python := cmp.Or(site.Facts["PYTHON"], "python3")
 	recipe := &Recipe{
 		Blame: pythonBlame, Outage: pythonOutage, Path: []string{pythonVenv + "/bin", pythonHome + "/bin"},
@@ -132,7 +140,7 @@ func (y *pythonProject) recipe(site Site) (*Recipe, error) {
 		recipe.Online = append(recipe.Online, step(y.project.Manager+": download", "fetch"))
 		recipe.Offline = []Step{step(y.project.Manager+": install the wheels", "install")}
 		recipe.Survey = Step{Name: "list the source distributions", Args: []string{"cat", pythonHome + "/sources.json"}}
-		if y.export == nil {
+		if y.export == nil && len(y.hashes) == 0 {
 			recipe.MaxAge = unpinnedAge // even pinned requirements may leave out what they depend on
 		}
 	} else {

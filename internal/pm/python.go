@@ -71,7 +71,7 @@ func loadPython(files fs.FS, req Request, project *Project, readLock func(*pytho
 		command: req.Check.Install + "\n" + req.Check.Setup + "\n" + req.Check.Test, inputs: inputs{}, direct: map[string]string{}, lockReader: readLock,
 	}
 	if y.runs("make") {
-		y.command += "\n" + y.files.text(path.Join(project.Dir, "Makefile"))
+		y.command += "\n" + makeRecipes(y.files.text(y.files.first(project.Dir, "GNUmakefile", "makefile", "Makefile")), y.command)
 	}
 	y.choice = chosenIn(y.command)
 	err := y.addMembers()

@@ -76,6 +76,15 @@ func TestPythonIndexesComeFromTheHostAndTheTrustedCommit(t *testing.T) {
 	}
 }
 
+func TestOnlyTheCalledTargetsOfAMakefileCount(t *testing.T) {
+	const makefile = ".PHONY: test\nRUN := uv run\nall: test\ntest: lint ## quick\n\t@$(RUN) pytest\nlint: test ; ruff\nevery:\n\ttox\n"
+	for command, want := range map[string]string{"make": "uv run $(RUN) pytest ruff", "make -s every && true": "uv run tox"} {
+		if got := strings.Join(strings.Fields(makeRecipes(makefile, command)), " "); got != want {
+			t.Errorf("%s: got %q, want %q", command, got, want)
+		}
+	}
+}
+
 func TestPythonAndRustVersions(t *testing.T) {
 	for want, files := range map[string]repo{
 		"3.12.x":    {"pyproject.toml": "project.requires-python = '>=3.8'", ".python-version": "3.12.4\n"},
