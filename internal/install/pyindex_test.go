@@ -72,7 +72,7 @@ func wheel(name, version string, content files, requires ...string) []byte {
 		header := &zip.FileHeader{Name: path, CRC32: crc32.ChecksumIEEE(data), CompressedSize64: uint64(len(data)), UncompressedSize64: uint64(len(data))}
 		header.SetMode(0o755)
 		file, _ := archive.CreateRaw(header) // memory takes any write
-		file.Write(data)
+		_, _ = file.Write(data)
 	}
 	archive.Close()
 	return out.Bytes()

@@ -186,7 +186,7 @@ func (p *cargoParser) readRun(line string) {
 	case line == "failures:" || line == "successes:":
 		run.details, run.listing, run.current = true, line == "failures:", nil
 		clear(run.listed)
-	case run.details && !(len(run.tests) < run.count && cargoResult.MatchString(line)):
+	case run.details && (len(run.tests) >= run.count || !cargoResult.MatchString(line)):
 		p.readDetail(line)
 	default:
 		for _, match := range cargoResult.FindAllStringSubmatch(line, -1) {
