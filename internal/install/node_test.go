@@ -149,7 +149,7 @@ func TestLockfileOnYarnsDefaultRegistryUsesTheChosenOne(t *testing.T) {
 	t.Parallel()
 	r := newRegistry(t)
 	tarball := r.publish(t, "moved", "", nil)
-	usual := classic.job(t, files{"package.json": classic.manifest(`"license": "MIT"`)}).succeed(t).open(t).shell("yarn config get registry")
+	usual := classic.job(t, files{"package.json": classic.manifest(`"license": "MIT"`)}).succeed(t).open(t).shell("yarn config get registry 2>/dev/null")
 	classic.job(t, files{
 		"package.json": classic.manifest(`"dependencies": {"@fixture/moved": "1"}`),
 		".npmrc":       "registry=" + r.URL,

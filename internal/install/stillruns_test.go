@@ -116,14 +116,14 @@ func TestPnpmLoadsNoConfigDependency(t *testing.T) {
 
 func TestPnpmDoesNotSwitchItself(t *testing.T) {
 	each(t, []*manager{pnpm10, pnpm12}, func(t *testing.T, m *manager) {
-		other := `{"packageManager": "pnpm@10.1.0", "scripts": {"test": "pnpm --version"}}`
+		other := `{"packageManager": "pnpm@10.1.0", "scripts": {"test": "echo $npm_config_user_agent"}}`
 		j := m.job(t, files{"package.json": m.manifest(`"scripts": {"test": "true"}`)})
 		j.adjust = editRecipe(nil, func(recipe *pm.Recipe) {
 			recipe.Inputs[slices.IndexFunc(recipe.Inputs, func(in pm.Input) bool { return in.Path == "package.json" })].Data = []byte(other)
 		})
 		got := j.succeed(t)
 		got.files = files{"package.json": other}
-		wantText(t, got.passes(t), strings.TrimPrefix(m.pin, "pnpm@"))
+		wantText(t, got.passes(t), strings.Replace(m.pin, "@", "/", 1))
 	})
 }
 
@@ -149,7 +149,7 @@ func TestBerryRunsNoPluginConstraintOrBuild(t *testing.T) {
 	}
 	tree := r.settings(berry).with(files{
 		"package.json": berry.manifest(`"dependencies": {"@fixture/built": "1.0.0"}, "dependenciesMeta": {"@fixture/built": {"built": true}},
-			"scripts": {"postinstall": "touch ~/ran-own"}`),
+			"scripts": {"postinstall": "touch /rv/home/ran-own"}`),
 		"plugin.cjs":      plugin("trusted-plugin"),
 		"yarn.config.cjs": mark("constraints") + "module.exports = {constraints: async () => {}};",
 	})

@@ -108,7 +108,10 @@ func planPnpm(n *nodeProject) error {
 // overridePnpmSettings uses flags for the test step, since pnpm 10 ranks its
 // workspace file above the environment and later versions read other variables.
 func (n *nodeProject) overridePnpmSettings() {
-	flags := []string{"--config.script-shell=" + n.scriptShell(), "--config.node-options=", "--config.verify-deps-before-run=false"}
+	flags := []string{"--config.script-shell=" + n.scriptShell(), "--config.verify-deps-before-run=false"}
+	if n.workspace["nodeOptions"] != nil {
+		flags = append(flags, "--config.node-options=")
+	}
 	n.runTestScripts(slices.Concat([]string{"pnpm"}, flags, []string{"run", "test"}))
 }
 
