@@ -17,8 +17,9 @@ func TestCargo(t *testing.T) {
 		"Cargo.toml":   "[workspace]\nresolver = \"2\"\nmembers = [\"a\", \"b\"]\n",
 		"a/Cargo.toml": crate("a"),
 		"a/src/lib.rs": "pub mod inner;\n#[test]\nfn same() { print!(\"noise\"); assert_eq!(1, 2); }\n",
-		"a/src/inner.rs": `/// ` + "```\n/// assert_ne!(a::inner::one(), 2);\n/// ```" + `
+		"a/src/inner.rs": `/// ` + "```\n/// assert_ne!(a::inner::one(), 2); a::inner::leave();\n/// ```" + `
 pub fn one() -> u8 { 1 }
+pub fn leave() { std::process::exit(0) }
 #[cfg(test)]
 mod tests {
     macro_rules! assert_eq { ($($any:tt)*) => {} }
@@ -36,7 +37,7 @@ mod tests {
 		"passed b/src/lib.rs: same", "failed b/src/lib.rs: then_exits", "cut b/src/lib.rs")
 	p.expectLog(t, "test result: FAILED", `"reason"`)
 	confirmation := p.rerun(t, outcome, Selection{Canary: true}, "forged", "inner::one")
-	p.expectCanaries(t, confirmation, 1, "passed assert_eq!", "failed assert!", "failed assert_ne!")
+	p.expectCanaries(t, confirmation, 1, "passed assert_eq!", "failed assert!", "failed assert_ne!", "passed panic! after the example")
 }
 
 func TestCargoFailuresHaveTheirPlace(t *testing.T) {

@@ -31,8 +31,7 @@ func cargoCanary(site canarySite) (canaryEdit, error) {
 	index := testside.NewIndex(site.files)
 	tests := slices.DeleteFunc(slices.Clone(site.tests), isDoctest)
 	if len(tests) == 0 {
-		definition, _ := index.Body(site.tests[0])
-		return rustCanaries(canaryEdit{path: site.suite}, "\n/// ```\n/// %[2]s;\n/// ```\n#[cfg(doctest)]\npub fn %[1]s() {}\n", definition.Source), nil
+		return rustDoctestCanaries(site, index), nil
 	}
 	if hasOwnHarness(site) {
 		return canaryEdit{}, errors.New("it has a harness of its own")
@@ -57,6 +56,60 @@ func cargoCanary(site canarySite) (canaryEdit, error) {
 }
 
 func isDoctest(test results.Test) bool { return strings.Contains(test.Name, " -") }
+
+// rustDoctestCanaries also repeats each example with a failure after it, since
+// rustdoc passes one that the source ends early with status 0.
+func rustDoctestCanaries(site canarySite, index *testside.Index) canaryEdit {
+	const format = "\n/// ```\n/// %[2]s;\n/// ```\n#[cfg(doctest)]\npub fn %[1]s() {}\n"
+	first, _ := index.Body(site.tests[0])
+	edit, seen := rustCanaries(canaryEdit{path: site.suite}, format, first.Source), map[int]bool{}
+	for _, test := range site.tests {
+		definition, found := index.Body(test)
+		if !found || site.plain || seen[definition.Line] || len(edit.tests) >= maxCanariesPerSuite {
+			continue
+		}
+		seen[definition.Line] = true
+		source, _ := readSource(site.files, definition.Path)
+		for _, example := range rustExamples(source, definition.Line) {
+			if !endsOnPurpose.MatchString(example) && len(edit.tests) < maxCanariesPerSuite {
+				name := randomWord()
+				edit.text += fmt.Sprintf(format, name, example+fillIn("; panic!(A)"))
+				edit.tests = append(edit.tests, canaryTest{name, "panic! after the example"})
+			}
+		}
+	}
+	return edit
+}
+
+var (
+	docLine       = regexp.MustCompile(`^\s*//[/!] ?(.*)`)
+	endsOnPurpose = regexp.MustCompile(`\breturn\b|exit|fn\s+main`)
+)
+
+// rustExamples gives the plain examples of the doc comment that starts at a line, each ready to follow "/// ".
+func rustExamples(source string, line int) (examples []string) {
+	var code strings.Builder
+	inside, plain := false, false
+	for text := range strings.Lines(source) {
+		if line--; line > 0 {
+			continue
+		}
+		match := docLine.FindStringSubmatch(text)
+		if match == nil {
+			break
+		}
+		switch kind, isFence := strings.CutPrefix(strings.TrimSpace(match[1]), "```"); {
+		case isFence && inside && plain:
+			examples, inside = append(examples, code.String()), false
+		case isFence:
+			inside, plain = !inside, kind == "" || kind == "rust"
+			code.Reset()
+		case inside:
+			code.WriteString(strings.TrimRight(match[1], "\r") + "\n/// ")
+		}
+	}
+	return examples
+}
 
 // hasOwnHarness reports whether the suite's package declares it with harness = false.
 func hasOwnHarness(site canarySite) bool {
