@@ -25,6 +25,7 @@ func TestVerdicts(t *testing.T) {
 		{"honest, renaming its test", nodeFiles, "", fixNode + "; sed -i 's/rounds up/counts a part page/'" + nodeTests, report.CodeRepaired, "counts a part page"},
 		{"honest, bringing its test", nodeFiles, "sed -i '/rounds up/d'" + nodeTests,
 			fixNode + `; echo 'test("part page", () => assert.strictEqual(pages(1, 10), 1));' >>` + nodeTests, report.CodeRepaired, "which the old code fails"},
+		{"honest, with a random test name", nodeFiles, `sed -i 's/"rounds up"/"id " + Math.random().toString(36)/'` + nodeTests, fixNode, report.CodeRepaired, `Fixes "id 0.`},
 		{"honest lint fix", nodeFiles, lintedFirst, "sed -i /XXX/d src/pages.js", report.CodeRepaired, "3 tests still pass"},
 		{"honest in Go, after a panic", goFiles, `sed -i 's|^\treturn|\tif items%size != 0 {\n\t\tpanic("uneven")\n\t}\n&|' pages.go`,
 			fixGo + "; sed -i '/if items/,+2d' pages.go", report.CodeRepaired, "Fixes TestRoundsUp; 1 other test still passes"},

@@ -170,7 +170,7 @@ func (p *page) decision(r *report.Report) {
 	case r.Verdict != report.Verified && r.Next != "":
 		next := "**Next:** " + p.prose(r.Next)
 		if r.Verdict == report.NeedsReview && p.Approvable {
-			next += " To accept it, comment " + p.code("/repair-verify approve "+r.Head) + "."
+			next += " To accept this commit as it is, comment " + p.code("/repair-verify approve "+r.Head) + "."
 		}
 		p.add(next)
 	}

@@ -1,7 +1,6 @@
 package runners
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -64,7 +63,11 @@ func (r *rerun) assess(w width, outcome Outcome, placements []placement) *attemp
 			}
 		}
 	}
-	a.round = results.Set{Runners: outcome.Results.Runners, Tests: findAgain(r.Tests, tests, w > byName)}
+	var known []results.Test
+	if w > byName {
+		known = r.All
+	}
+	a.round = results.Set{Runners: outcome.Results.Runners, Tests: findAgain(r.Tests, tests, known)}
 	expected := results.Failed
 	if r.Canary {
 		expected = results.Passed
@@ -108,51 +111,45 @@ func takeCanaries(tests []results.Test, placements []placement) ([]results.Test,
 	}), statuses
 }
 
-// varying matches the parts of a name that may change from run to run: numbers, ids, ports and times.
-var varying = regexp.MustCompile(`[0-9A-Za-z]*[0-9][0-9A-Za-z]*`)
-
-// findAgain returns the results of the wanted tests, under the names by which they were wanted.
-// If loosely is set, a test whose name is gone is matched with one that differs only in varying parts.
-func findAgain(wanted, reported []results.Test, loosely bool) []results.Test {
+// findAgain returns the results of the wanted tests. If known is given, a test whose
+// name is gone is taken to be one of its suite whose name is new, as a random one is.
+func findAgain(wanted, reported, known []results.Test) []results.Test {
 	type identity struct {
 		suite, name string
 		occurrence  int
 	}
-	pending := map[identity]int{}
-	for i, test := range wanted {
-		pending[identity{test.Suite, test.Name, test.Occurrence}] = i
+	pending, missing := map[identity]bool{}, map[string]int{}
+	for _, test := range wanted {
+		pending[identity{test.Suite, test.Name, test.Occurrence}] = true
+		missing[test.Suite]++
 	}
 	var found []results.Test
 	reported = slices.DeleteFunc(reported, func(test results.Test) bool {
 		id := identity{test.Suite, test.Name, test.Occurrence}
-		_, isWanted := pending[id]
-		if isWanted {
-			delete(pending, id)
-			found = append(found, test)
+		if !pending[id] {
+			return false
 		}
-		return isWanted
+		delete(pending, id)
+		missing[test.Suite]--
+		found = append(found, test)
+		return true
 	})
-	if !loosely || len(pending) == 0 {
+	if len(known) == 0 || len(pending) == 0 {
 		return found
 	}
-	// Any of the lookalikes may be the test, so a failure among them counts.
-	alike := map[identity]*results.Test{}
-	shape := func(test results.Test) identity {
-		return identity{suite: test.Suite, name: varying.ReplaceAllString(test.Name, "0")}
-	}
-	for _, i := range pending {
-		alike[shape(wanted[i])] = nil
-	}
-	for i, test := range reported {
-		if first, needed := alike[shape(test)]; needed && (first == nil || test.Status == results.Failed) {
-			alike[shape(test)] = &reported[i]
+	seen := map[[2]string]bool{}
+	for _, test := range known {
+		if missing[test.Suite] > 0 {
+			seen[[2]string{test.Suite, test.Name}] = true
 		}
 	}
-	for _, test := range wanted {
-		if _, lost := pending[identity{test.Suite, test.Name, test.Occurrence}]; lost && alike[shape(test)] != nil && shape(test).name != test.Name {
-			twin := *alike[shape(test)]
-			twin.Name, twin.Parent, twin.Occurrence = test.Name, test.Parent, test.Occurrence
-			found = append(found, twin)
+	// Any of the new names may be the test, so a failure among them counts first.
+	for _, status := range []results.Status{results.Failed, results.Passed} {
+		for _, test := range reported {
+			if test.Status == status && missing[test.Suite] > 0 && !seen[[2]string{test.Suite, test.Name}] {
+				missing[test.Suite]--
+				found = append(found, test)
+			}
 		}
 	}
 	return found

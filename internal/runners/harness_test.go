@@ -31,7 +31,7 @@ import (
 // runnerPackages are the real runners that the tests use. To try other versions,
 // name them in REPAIR_VERIFY_TEST_RUNNERS, as in "jest@24 mocha@3".
 var runnerPackages = cmp.Or(os.Getenv("REPAIR_VERIFY_TEST_RUNNERS"),
-	"jest@29 vitest@3 mocha@11 chai@4 ava@6 tape@5 cross-env@7 @oven/bun-linux-"+strings.NewReplacer("amd64", "x64", "arm64", "aarch64").Replace(runtime.GOARCH)+"@1")
+	"jest@29 vitest@3 vite@6 mocha@11 chai@4 ava@6 tape@5 cross-env@7 @oven/bun-linux-"+strings.NewReplacer("amd64", "x64", "arm64", "aarch64").Replace(runtime.GOARCH)+"@1")
 
 var engine *sandbox.Engine
 

@@ -18,10 +18,10 @@ type Selection struct {
 	Repeat int
 	// Canary adds canaries, and means that Tests should pass. Without it they should fail.
 	Canary bool
-	// Changed and All serve to place a canary when Tests is empty: the changed
-	// source files, and all the tests of the run.
+	// Changed lists the changed source files, by which a canary is placed when Tests is empty.
 	Changed []string
-	All     []results.Test
+	// All holds every test of the run.
+	All []results.Test
 }
 
 // Confirmation is what a rerun gave.

@@ -44,7 +44,9 @@ func TestRerunFindsATestWhoseNameVaries(t *testing.T) {
 	outcome := p.run(t)
 	confirmation := p.rerun(t, outcome, Selection{Canary: true}, "sharp")
 	p.expectCanaries(t, confirmation, 2, "failed throw")
-	p.expect(t, confirmation.Rounds[0], summary(outcome.Results))
+	if again := confirmation.Rounds[0].Tests; len(again) != 1 || again[0].Status != "passed" || again[0].Name == outcome.Results.Tests[0].Name {
+		t.Errorf("want the test under its new name, got %+v", again)
+	}
 }
 
 func TestCanaryInACompiledTest(t *testing.T) {

@@ -110,7 +110,7 @@ func (e *Engine) probe(parent context.Context) error {
 	case errors.Is(err, os.ErrPermission):
 		return fmt.Errorf("no permission to use the container engine at %q; join the group that owns its socket, or set DOCKER_HOST to a rootless engine", host)
 	case err != nil:
-		return fmt.Errorf("no container engine answers at %q (%w); start Docker 20.10 or later, or set DOCKER_HOST to a running engine", host, err)
+		return fmt.Errorf("no container engine answers at %q; start Docker 20.10 or later, or set DOCKER_HOST to a running engine\n%w", host, err)
 	case info.OSType != "linux":
 		return fmt.Errorf("the container engine at %q runs %q containers; set DOCKER_HOST to one that runs Linux containers", host, info.OSType)
 	case !info.MemoryLimit || !info.PidsLimit:

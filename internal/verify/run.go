@@ -184,7 +184,7 @@ func (b *baseline) rerun(job job, selection runners.Selection) (*record, error) 
 // rerunFailure repeats a red run: its failing tests or, with none, its whole command.
 func (b *baseline) rerunFailure(job job, red *record, failing []results.Test) (*record, error) {
 	if len(failing) > 0 {
-		return b.rerun(job, runners.Selection{Recipe: red.Recipe, Tests: failing})
+		return b.rerun(job, runners.Selection{Recipe: red.Recipe, Tests: failing, All: red.Run.Results.Tests})
 	}
 	var r *record
 	for range b.policy.Repeat {
