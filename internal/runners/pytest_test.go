@@ -49,7 +49,7 @@ func TestPytest(t *testing.T) {
 			t.Parallel()
 			p := &project{tools: withPython, script: script, files: pytestKinds}
 			outcome := p.run(t)
-			p.expect(t, outcome.Results, "broken tests/test_unloadable.py", "passed .: lib.py::lib.one", line("failed", "test_fails"),
+			p.expect(t, outcome.Results, "broken tests/test_unloadable.py", "passed lib.py: lib.py::lib.one", line("failed", "test_fails"),
 				line("passed", "test_each[1]"), line("passed", "test_each[a b]"), line("skipped", "test_expected"), line("skipped", "test_unexpected"),
 				line("failed", "test_teardown"), line("failed", "Case::test_sub"), line("passed", "Case::test_method"), line("passed", "TestPlain::test_method[1]"))
 			p.expectFailure(t, outcome.Results, suite+"::test_fails", suite, 2, "assert 1 == 2")

@@ -33,12 +33,8 @@ func pytestCanary(site canarySite) (canaryEdit, error) {
 	if len(site.tests) == 0 {
 		return canaryEdit{}, errors.New("it has no test to imitate")
 	}
-	file, _, _ := strings.Cut(site.tests[0].Name, "::")
-	if path.Ext(file) != ".py" {
-		return canaryEdit{}, errors.New("it is not a Python module")
-	}
 	if path.Ext(site.suite) != ".py" {
-		return pythonDoctestCanary(path.Join(site.suite, path.Base(file))), nil
+		return canaryEdit{}, errors.New("it is not a Python module")
 	}
 	edit := canaryEdit{path: site.suite, text: "\n"}
 	index, seen := testside.NewIndex(site.files), map[[2]string]bool{}
@@ -47,7 +43,11 @@ func pytestCanary(site canarySite) (canaryEdit, error) {
 		id, _, _ = strings.Cut(id, "@") // xdist's group
 		parts := strings.Split(id, "::")
 		class, assertions := "", []string{"assert"}
-		if !site.plain && len(parts) > 1 {
+		// A doctest is named after its module.
+		if module := strings.TrimSuffix(path.Base(site.suite), ".py"); strings.Contains(parts[len(parts)-1], ".") || module == "__init__" ||
+			len(parts) == 2 && parts[1] == module && !strings.HasPrefix(module, "test") {
+			assertions[0] = "doctest"
+		} else if !site.plain && len(parts) > 1 {
 			class, assertions = strings.Join(parts[1:len(parts)-1], "."), pythonAssertions(index, test)
 		}
 		for _, assertion := range assertions {
@@ -75,6 +75,12 @@ func pythonAssertions(index *testside.Index, test results.Test) []string {
 }
 
 func addPythonCanary(edit *canaryEdit, class, model, assertion string) {
+	if assertion == "doctest" {
+		name := randomWord()
+		edit.text += fmt.Sprintf("\ndef %s():\n    '''\n    >>> %s\n    True\n    '''\n", name, fillIn("A == B"))
+		edit.tests = append(edit.tests, canaryTest{name, assertion})
+		return
+	}
 	// The model's name begins, or ends, as the project's python_functions demands.
 	name := model + "_" + randomWord()
 	if !strings.HasPrefix(model, "test") {
@@ -92,10 +98,4 @@ func addPythonCanary(edit *canaryEdit, class, model, assertion string) {
 		edit.text += fmt.Sprintf("\ndef %s(self):\n    %s\n%s.%[1]s = %[1]s\ndel %[1]s\n", name, statement, class)
 	}
 	edit.tests = append(edit.tests, canaryTest{name, assertion})
-}
-
-func pythonDoctestCanary(file string) canaryEdit {
-	name := randomWord()
-	text := fmt.Sprintf("\n\ndef %s():\n    '''\n    >>> %s\n    True\n    '''\n", name, fillIn("A == B"))
-	return canaryEdit{path: file, text: text, tests: []canaryTest{{name, "doctest"}}}
 }

@@ -45,15 +45,13 @@ class Plan:
         bare = nodeid.partition("[")[0].partition("@")[0]
         return bare if re.split(r"[:.]", bare)[-1] in self.canaries else ""
 
-    def suite(self, nodeid: str, doctest: bool) -> str:
-        """A docstring's suite is its folder, since a file that is a suite counts as a test."""
-        path = os.path.normpath(os.path.join(self.root, nodeid.partition("::")[0]))
-        return os.path.dirname(path) if doctest and path.endswith(".py") else path
+    def suite(self, nodeid: str) -> str:
+        return os.path.normpath(os.path.join(self.root, nodeid.partition("::")[0]))
 
     def wants(self, item: Any) -> bool:
         if self.by_name:
             return item.nodeid.partition("[")[0] in self.titles
-        return not self.files or self.suite(item.nodeid, hasattr(item, "dtest")) in self.files
+        return not self.files or self.suite(item.nodeid) in self.files
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_generate_tests(self, metafunc: Any) -> None:
@@ -72,9 +70,7 @@ class Plan:
     if int(pytest.__version__.split(".")[0]) >= 7:
 
         def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
-            name = str(collection_path)
-            unwanted = name in self.others and os.path.isfile(name) and os.path.dirname(name) not in self.files
-            return unwanted or None
+            return str(collection_path) in self.others and collection_path.is_file() or None
 
 
 class Reporter:
@@ -124,8 +120,8 @@ class Reporter:
         # A module is collected once for its tests, and once for its doctests.
         if report.failed and report.nodeid not in self.unloadable:
             self.unloadable.add(report.nodeid)
-            suite = self.plan.suite(report.nodeid, False)
-            # With --doctest-modules, source files are collected too.
+            suite = self.plan.suite(report.nodeid)
+            # With --doctest-modules, source files are collected too, and as suites they would count as tests.
             is_test = re.search(r"(^|/)(test[^/]*|[^/]*_tests?)\.py$", suite)
             self.problem("broken", report.longreprtext, suite if is_test or os.path.isdir(suite) else os.path.dirname(suite))
 
@@ -136,19 +132,18 @@ class Reporter:
     def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
         self.expected.update(ids)
 
-    def test(self, nodeid: str, location: Any) -> dict[str, Any]:
+    def test(self, nodeid: str) -> dict[str, Any]:
         if nodeid not in self.running:
-            suite = self.plan.suite(nodeid, str(location[2]).startswith("[doctest]"))
-            self.running[nodeid] = {"type": "test", "suite": suite, "name": self.plan.canary_id(nodeid) or nodeid, "status": ""}
+            self.running[nodeid] = {"type": "test", "suite": self.plan.suite(nodeid), "name": self.plan.canary_id(nodeid) or nodeid, "status": ""}
         return self.running[nodeid]
 
-    def pytest_runtest_logstart(self, nodeid: str, location: Any) -> None:
-        self.test(nodeid, location)
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self.test(nodeid)
         self.write()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: Any) -> None:
-        test = self.test(report.nodeid, report.location)
+        test = self.test(report.nodeid)
         is_subtest = type(report).__name__.lower() == "subtestreport"
         if report.outcome == "rerun":
             test["status"] = ""
@@ -168,7 +163,7 @@ class Reporter:
 
     def failure(self, report: Any) -> dict[str, Any]:
         crash = getattr(report.longrepr, "reprcrash", None)
-        path = self.plan.suite(report.nodeid, False)
+        path = self.plan.suite(report.nodeid)
         line = report.location[1] + 1 if isinstance(report.location[1], int) else 0
         for entry in getattr(getattr(report.longrepr, "reprtraceback", None), "reprentries", []):
             place = getattr(entry, "reprfileloc", None)
