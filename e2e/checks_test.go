@@ -35,6 +35,25 @@ func TestOfSeveralProjectsTheTouchedOnesRun(t *testing.T) {
 	p.verify().expect(report.CodeTestsFailed).says("In api, TestRoundsUp still fails")
 }
 
+func TestAFixInOneProjectMayMendAnother(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, under("lib", nodeFiles), under("app", nodeFiles))
+	p.makeRed(`sed -i /rounds/d lib/test/*; echo 'module.exports = require("../../lib/src/pages.js");' > app/src/pages.js`)
+	p.repair("cd lib; " + fixNode)
+	p.verify().expect(report.CodeRepaired).says(`Fixes "rounds up"`)
+}
+
+func TestThePullRequestCannotHideAProjectBeforeItsRedCommit(t *testing.T) {
+	t.Parallel()
+	for script, want := range map[string]report.Code{"echo 'exports.pages = 0' > a/src/pages.js": report.CodeTestsFailed, "rm a/package.json": report.CodeEarlierTests} {
+		p := newProject(t, under("a", nodeFiles), under("b", nodeFiles))
+		target := p.Git("rev-parse", "red")
+		p.makeRed(script)
+		p.repair("cd b; " + fixNode)
+		p.verify("--since", target, "--trusted", target).expect(want)
+	}
+}
+
 func TestALintRepairIsRecheckedUnderTheBasesConfiguration(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, nodeFiles, map[string]string{".eslintignore": "none\n"}, policy(`

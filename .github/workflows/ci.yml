@@ -23,6 +23,7 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
+      - uses: mamba-org/setup-micromamba@v2
       - name: Install what the tests need
         run: sudo env "PATH=$PATH" scripts/need-packages test
       - run: .ci/run

@@ -34,7 +34,7 @@ func (f *verifyFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&o.PackageManager, "package-manager", "", "the package manager's `name` (default: detected)")
 	flags.StringArrayVar(&f.env, "env", nil, "set `NAME=VALUE` in the sandbox; can be repeated")
 	flags.DurationVar(&o.Timeout, "timeout", 0, "the longest that each command may take (default: 10m)")
-	flags.IntVar(&o.Repeat, "repeat", 0, "how many `times` the fixed tests are rerun on each commit (default: 1)")
+	flags.IntVar(&o.Repeat, "repeat", 0, "how many `times` the fixed tests are rerun on each commit (default: 1, or 5 if they look flaky)")
 	flags.StringVar(&f.OutputDir, "output-dir", "", "the `folder` for logs and artifacts (default: under the cache)")
 	registerCacheDir(cmd, &f.CacheDir)
 	flags.StringVar(&f.cacheSize, "cache-size", config.FormatSize(verify.DefaultCacheSize), "the `size` to which the cache is trimmed")

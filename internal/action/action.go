@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/repair-verify/repair-verify/internal/actions"
+	"github.com/repair-verify/repair-verify/internal/github"
 	"github.com/repair-verify/repair-verify/internal/render"
 	"github.com/repair-verify/repair-verify/internal/report"
 	"github.com/repair-verify/repair-verify/internal/usage"
@@ -66,7 +67,10 @@ func Run(ctx context.Context, options Options) int {
 	switch {
 	case err != nil:
 	case j.subject.approve != nil:
-		return j.approve(posting)
+		if status := j.approve(posting); j.awaiting == nil {
+			return status
+		}
+		reports, err = j.judge(ctx, posting)
 	default:
 		reports, err = j.judge(ctx, posting)
 	}
@@ -90,8 +94,13 @@ func (j *job) judge(ctx, posting context.Context) ([]*report.Report, error) {
 		return nil, err
 	}
 	defer commits.repo.Close()
-	if j.isOutOfScope(commits.policy.AppliesTo) {
+	if j.isOutOfScope(commits.policy.AppliesTo) && !j.wasJudged(ctx) {
 		return nil, outOfScope
+	}
+	if pull := j.subject.pull; pull != nil {
+		if earlier := commits.beforeUpdate(ctx, j.subject.head); earlier != "" {
+			j.updated = &github.PullRequest{Number: pull.Number, Head: earlier}
+		}
 	}
 	if j.inputs.mode == modePublish {
 		return j.collect(ctx, commits)

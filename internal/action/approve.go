@@ -32,7 +32,8 @@ func (c approveCommand) hash() string {
 	return hashPrefix.FindString(strings.ToLower(strings.Trim(c.arguments[1], "`")))
 }
 
-// approve accepts the stored needs-review verdict of the pull request's head. It runs no code.
+// approve accepts the stored needs-review verdict of the pull request's head. It runs
+// no code, but leaves j.awaiting set if the verdict must first be reached again.
 func (j *job) approve(ctx context.Context) int {
 	ctx, cancel := context.WithTimeout(ctx, postTime)
 	defer cancel()
@@ -52,8 +53,12 @@ func (j *job) approve(ctx context.Context) int {
 		r.Verdict, r.Summary, r.Base, r.Head = p.state.Verdict, p.state.Summary, p.state.Base, p.state.Head
 	}
 	p.accept(command.comment.Author, command.comment.ID)
-	j.check.ID = past.checkID
 	// A comment can be edited, so it must never be enough to turn a check green.
+	if past.commentOnly && j.inputs.mode != modePublish {
+		j.awaiting = &p.state
+		return 0
+	}
+	j.check.ID = past.checkID
 	checked := !past.commentOnly && j.postCheck(ctx, p)
 	var comment github.Comment
 	if checked || past.checkID == 0 {

@@ -116,13 +116,19 @@ func TestEditingTheCommentForgesNothing(t *testing.T) {
 	w.tamper(func(s *state) { s.Verdict = report.NeedsReview })
 	w.approveAs("boss").want(2, "")
 
-	old := w.pull.Head
 	w.push(with{"never": "verified"})
 	w.github.Say(pullNumber, "agent", "<!-- repair-verify -->\n"+state{Head: w.pull.Head, PullRequest: pullNumber, Verdict: report.NeedsReview}.encode())
 	w.approveAs("boss").want(2, "")
 	w.tamper(func(s *state) { s.Head = w.pull.Head })
-	w.approveAs("boss")
-	w.wantCheck(old, "failure")
+	w.approveAs("boss").want(3, "rejected")
+	w.wantCheck(w.pull.Head, "failure")
+}
+
+func TestApprovalOfAVerdictWhoseCheckRunWasLostVerifiesAgain(t *testing.T) {
+	w := newHeldWorld(t)
+	w.github.Edit(func(s *githubtest.State) { s.Checks = nil })
+	w.approveAs("reviewer").want(0, "needs-review")
+	w.wantCheck(w.pull.Head, "success")
 }
 
 func TestApprovalWithoutCheckRuns(t *testing.T) {

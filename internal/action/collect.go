@@ -45,7 +45,11 @@ func (j *job) collect(ctx context.Context, c *commits) ([]*report.Report, error)
 		r.Approval, r.Head = nil, j.subject.head
 		believed = append(believed, r)
 	}
-	if lacking := missingChecks(believed); len(lacking) > 0 {
+	required, err := c.requiredChecks(ctx, believed, j.subject.head)
+	if err != nil {
+		return nil, gitFault(err)
+	}
+	if lacking := missingChecks(required, believed); len(lacking) > 0 {
 		failures = append(failures, j.failure(ctx, faultf(report.CodeReportMissing, "no report covers %s, which this change needs", report.Names(lacking))))
 	}
 	if len(believed) > 1 {
@@ -80,8 +84,23 @@ func expand(patterns []string) (paths, missing []string) {
 	return slices.Compact(paths), missing
 }
 
-func missingChecks(reports []*report.Report) []string {
-	var required []string
+// requiredChecks asks the policy too, since a report could leave a check out of its own list.
+func (c *commits) requiredChecks(ctx context.Context, reports []*report.Report, head string) ([]string, error) {
+	passing := slices.IndexFunc(reports, func(r *report.Report) bool { return r.Verdict.Severity() <= report.NeedsReview.Severity() })
+	if passing < 0 {
+		return nil, nil
+	}
+	changed, err := c.changed(ctx, reports[passing].Base, head)
+	var names []string
+	for _, check := range c.policy.Checks {
+		if check.Concerns(changed) {
+			names = append(names, check.Name)
+		}
+	}
+	return names, err
+}
+
+func missingChecks(required []string, reports []*report.Report) []string {
 	present := map[string]bool{}
 	for _, r := range reports {
 		if r.Verdict == report.Rejected && len(r.Checks) == 0 {
@@ -110,6 +129,9 @@ func (j *job) vouch(ctx context.Context, c *commits, r *report.Report) error {
 	}
 	if reasons := report.Decide(r.Reasons); reasons.Severity() > r.Verdict.Severity() {
 		return fmt.Errorf("it says %s, but its reasons give %s", r.Verdict, reasons)
+	}
+	if len(r.Checks) == 0 {
+		return fmt.Errorf("it says %s, but names no check that was run", r.Verdict)
 	}
 	if !fullHash.MatchString(r.Base) {
 		return fmt.Errorf("its base %q is not a commit's hash", short(r.Base))

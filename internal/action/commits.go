@@ -3,8 +3,10 @@ package action
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/repair-verify/repair-verify/internal/config"
 	"github.com/repair-verify/repair-verify/internal/gitwork"
@@ -109,6 +111,38 @@ func (j *job) findTarget(ctx context.Context, c *commits) (string, error) {
 func (c *commits) isAncestor(ctx context.Context, ancestor, commit string) bool {
 	common, err := c.repo.MergeBase(ctx, ancestor, commit)
 	return err == nil && common == ancestor
+}
+
+// changed lists the paths that differ between two commits, sorted.
+func (c *commits) changed(ctx context.Context, from, to string) ([]string, error) {
+	changes, err := c.repo.Diff(ctx, from, to)
+	var paths []string
+	for _, change := range changes {
+		paths = append(paths, change.Path)
+	}
+	slices.Sort(paths)
+	return paths, err
+}
+
+// beforeUpdate returns the head's first parent, if all that the head does is to
+// merge the target branch in, on files that the pull request leaves alone.
+func (c *commits) beforeUpdate(ctx context.Context, head string) string {
+	parents, err := c.repo.Parents(ctx, head)
+	if err != nil || len(parents) != 2 || parents[1] != c.mergeBase {
+		return ""
+	}
+	forked, err := c.repo.MergeBase(ctx, parents[0], c.mergeBase)
+	if err != nil {
+		return ""
+	}
+	ownBefore, err1 := c.changed(ctx, forked, parents[0])
+	ownNow, err2 := c.changed(ctx, c.mergeBase, head)
+	merged, err3 := c.changed(ctx, parents[0], head)
+	if errors.Join(err1, err2, err3) != nil || !slices.Equal(ownBefore, ownNow) ||
+		slices.ContainsFunc(merged, func(path string) bool { _, own := slices.BinarySearch(ownNow, path); return own }) {
+		return ""
+	}
+	return parents[0]
 }
 
 func gitFault(err error) error {

@@ -22,7 +22,7 @@ func (j *job) finish(ctx, posting context.Context, reports []*report.Report) int
 	if len(reports) == 0 {
 		reports = append(reports, j.failure(ctx, fmt.Errorf("there is no report for commit %s", short(j.subject.head))))
 	}
-	j.settleInQueue(ctx, reports)
+	j.settleAfterMerge(ctx, reports)
 	p := j.newPosting(reports)
 	j.recallApproval(ctx, p)
 	j.record(p)
@@ -40,7 +40,7 @@ func (j *job) finish(ctx, posting context.Context, reports []*report.Report) int
 
 // record writes the report and the outputs, before anything that can stall.
 func (j *job) record(p *posting) {
-	worst := p.reports[0]
+	worst := report.Merge(p.reports)
 	if j.outputDir != "" {
 		path := filepath.Join(j.outputDir, "report.json")
 		if err := worst.Write(path); err != nil {

@@ -26,6 +26,10 @@ type job struct {
 	outputDir  string
 
 	subject subject
+	// updated is the pull request as it was before its head merged the target branch in.
+	updated *github.PullRequest
+	// awaiting is an approval that holds if verifying again gives the same reasons.
+	awaiting *state
 	// check is our check run on the head, once it exists.
 	check github.Check
 	// warnings say what could not be posted.

@@ -61,6 +61,10 @@ func (j *job) recallApproval(ctx context.Context, p *posting) {
 	if p.state.Verdict != report.NeedsReview || pull == nil {
 		return
 	}
+	if j.awaiting != nil && j.covers(*j.awaiting, p.state) {
+		p.accept(j.awaiting.ApprovedBy, j.awaiting.ApprovedIn)
+		return
+	}
 	ctx, cancel := context.WithTimeout(ctx, lookupTime)
 	defer cancel()
 	past, err := j.recall(ctx, *pull)
@@ -100,10 +104,22 @@ func (j *job) isGenuine(ctx context.Context, stored state, past memory) bool {
 	return err == nil && j.checkApproval(ctx, approveCommand{arguments, comment, access}, past) == nil
 }
 
-// settleInQueue passes a repair that was verified on its own failing pull
-// request: in the merge queue its base is green, so nothing is red to reproduce.
-func (j *job) settleInQueue(ctx context.Context, reports []*report.Report) {
-	pull := j.subject.queued
+// wasJudged reports whether the head already has a verdict, which "did not apply" must not replace.
+func (j *job) wasJudged(ctx context.Context) bool {
+	if j.subject.pull == nil {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookupTime)
+	defer cancel()
+	past, _ := j.recall(ctx, *j.subject.pull)
+	return slices.ContainsFunc(past.states, func(s state) bool { return s.Verdict != "" && s.Verdict != report.Error })
+}
+
+// settleAfterMerge passes a repair that was verified on its own failing pull request.
+// Once it is merged with the target branch, in the queue or by an update, its base
+// is green, so nothing is red to reproduce.
+func (j *job) settleAfterMerge(ctx context.Context, reports []*report.Report) {
+	pull := cmp.Or(j.subject.queued, j.updated)
 	if _, codes := digest(reports); pull == nil || !slices.Equal(codes, []report.Code{report.CodeNothingRed}) {
 		return
 	}
@@ -114,7 +130,7 @@ func (j *job) settleInQueue(ctx context.Context, reports []*report.Report) {
 	}
 	for _, r := range reports {
 		if r.Verdict == report.NeedsReview {
-			r.Reasons = []report.Reason{{Code: report.CodeGreen, Message: fmt.Sprintf("green in the merge queue, and verified on commit %s", short(pull.Head))}}
+			r.Reasons = []report.Reason{{Code: report.CodeGreen, Message: fmt.Sprintf("green with the target branch merged in, and verified on commit %s", short(pull.Head))}}
 			for i := range r.Checks {
 				r.Checks[i].Verdict = report.Verified
 			}

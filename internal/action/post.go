@@ -24,7 +24,7 @@ type posting struct {
 
 func (j *job) newPosting(reports []*report.Report) *posting {
 	slices.SortStableFunc(reports, func(a, b *report.Report) int { return cmp.Compare(b.Verdict.Severity(), a.Verdict.Severity()) })
-	worst := reports[0]
+	worst := report.Merge(reports)
 	p := &posting{reports: reports, state: state{
 		Head: j.subject.head, Verdict: worst.Verdict, Summary: render.Truncate(worst.Summary, 200), Pusher: j.subject.pusher,
 	}}
@@ -97,7 +97,7 @@ func (j *job) startCheck(ctx context.Context) {
 // postCheck concludes the check run, once, and reports whether it did.
 func (j *job) postCheck(ctx context.Context, p *posting) bool {
 	check := github.Check{
-		Conclusion: p.conclusion(), Title: render.Title(p.reports[0]),
+		Conclusion: p.conclusion(), Title: render.Title(report.Merge(p.reports)),
 		Summary: j.markdown(p, github.MaxSummaryBytes, nil), Text: p.state.encode(),
 	}
 	if p.state.ApprovedBy != "" {

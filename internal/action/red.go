@@ -39,7 +39,7 @@ func (j *job) chooseBase(ctx context.Context, c *commits) (string, report.BaseCh
 	red, err := findRed(len(line), usable, func(i int) ([]github.Job, error) { return history.Jobs(lookup, line[i]) })
 
 	choice := report.BaseChoice{MergeBase: c.mergeBase, FailedJob: red.job.Name, RunURL: red.job.URL}
-	why := "no earlier commit is known to have failed CI"
+	why := "no commit that builds on it is known to have failed CI"
 	switch {
 	case red.job.Failed && red.index == 0:
 		choice.Why = "it is the merge base, and it failed CI"

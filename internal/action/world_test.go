@@ -109,7 +109,7 @@ func giving(codes ...report.Code) verifier {
 
 func newReport(base, head string, codes ...report.Code) *report.Report {
 	r := report.New()
-	r.Base, r.Head = base, head
+	r.Base, r.Head, r.Checks = base, head, []report.Check{{Name: "test"}}
 	for _, code := range codes {
 		r.Reasons = append(r.Reasons, report.Reason{Code: code, Message: "found " + string(code), Path: "sum.test.js", Line: 3})
 	}

@@ -135,6 +135,11 @@ func settleImage(check *Check, own []entry) error {
 	return nil
 }
 
+// Concerns reports whether a change to these files needs the check.
+func (c Check) Concerns(changed []string) bool {
+	return len(c.Paths) == 0 || slices.ContainsFunc(changed, func(name string) bool { return Match(c.Paths, name) })
+}
+
 // kindWords is in order of precedence. Tests owe the most evidence, so "build-and-test" is a test.
 var kindWords = []struct {
 	kind  Kind

@@ -34,9 +34,8 @@ type Request struct {
 	Image   string
 	Limits  sandbox.Limits
 	Project *pm.Project
-	// Files is the tree that Project was planned from. Trusted is not read: the
-	// plan already holds what the trusted commit decides.
-	Files, Trusted fs.FS
+	// Files is the tree that Project was planned from.
+	Files fs.FS
 	Check          config.Check
 	Registries     []config.Registry
 	// Parent, if set, is an install of the base, whose downloads are reused.

@@ -10,6 +10,8 @@ import (
 const (
 	absent      = "absent"
 	mostDetails = 200
+	// mostUnseen bounds how many tests that the failure hid are read for tailoring and skips.
+	mostUnseen = 20_000
 )
 
 // fate is what became of one test in the repair run.
@@ -27,9 +29,13 @@ type Comparison struct {
 	// silenced failed, and now do not run; dropped passed, and now do not run.
 	silenced, dropped []fate
 	// unproven failed, and do not pass in their original form.
-	unproven     []results.Test
+	unproven []results.Test
+	// unseen are the repair's tests that the red run did not report.
+	unseen       []results.Test
 	added        []string
 	stillPassing int
+	// passingParents is built only when a subtest has vanished.
+	passingParents map[[2]string]bool
 }
 
 // Compare works out what the repair fixed, broke, lost and added.
@@ -56,6 +62,8 @@ func Compare(e *Evidence) *Comparison {
 		isNew := !known[j] && e.TestSideChanged && (e.Original != nil || len(e.Red.Results.Broken)+len(e.Red.Results.CutShort) == 0)
 		if isNew {
 			c.added = append(c.added, test.Name)
+		} else if !red.taken[j] && len(c.unseen) < mostUnseen {
+			c.unseen = append(c.unseen, test)
 		}
 		switch {
 		case explained[int32(j)]:
@@ -132,12 +140,27 @@ func (c *Comparison) followFailures(run *Run, m *matching, original []results.St
 			}
 		case f.link == replaced && !c.e.TestSideChanged && now.Status == results.Passed && c.nameVaries(test):
 			c.fixed = append(c.fixed, f)
-		case passesAsItWas || run != c.e.Red:
+		case passesAsItWas || run != c.e.Red || how == missing && c.madeBySource(test):
 			c.dropped = append(c.dropped, f)
 		default:
 			c.silenced = append(c.silenced, f)
 		}
 	}
+}
+
+// madeBySource reports whether a vanished subtest may have been named after the
+// code's own output: no test was edited, and its parent now passes.
+func (c *Comparison) madeBySource(test results.Test) bool {
+	if c.e.TestSideChanged || test.Parent == "" {
+		return false
+	}
+	if c.passingParents == nil {
+		c.passingParents = map[[2]string]bool{}
+		for _, t := range c.e.Repair.Results.Tests {
+			c.passingParents[[2]string{t.Suite, t.Name}] = t.Status == results.Passed
+		}
+	}
+	return c.passingParents[[2]string{test.Suite, test.Parent}]
 }
 
 // nameVaries reports whether the base, run again, failed in the test's suite under another name.

@@ -80,6 +80,10 @@ type Source interface {
 	After(results.Test) Definition
 	// Reverted reports whether the repair undoes the commit that brought the test.
 	Reverted(results.Test) bool
+	// HasTests reports whether a suite, as the repair has it, should report tests.
+	HasTests(suite string) bool
+	// SkipDependsOnRepair reports whether a test skips on a condition from source that the repair changed.
+	SkipDependsOnRepair(results.Test) bool
 }
 
 // Evidence is all that is known about one check. A run that is nil did not happen.
@@ -88,7 +92,9 @@ type Evidence struct {
 	RequireRed bool
 	// FailedJob names the CI job that failed on the base, if one is known.
 	FailedJob string
-	Source    Source
+	// StepsFollowTests says that the command goes on after its tests, if they pass.
+	StepsFollowTests bool
+	Source           Source
 
 	Red, Repair *Run
 	// TestSideChanged says that the original tests are owed a run.

@@ -52,14 +52,16 @@ func confirmed(tests ...string) *Rerun {
 
 // texts holds the tests' sources by name.
 type texts struct {
-	before, after map[string]string
-	reverted      bool
+	before, after                   map[string]string
+	reverted, hasTests, skipDepends bool
 }
 
 func (s texts) AtMergeBase(t results.Test) Definition { return s.Before(t) }
 func (s texts) Before(t results.Test) Definition      { return Definition{Text: s.before[t.Name]} }
 func (s texts) After(t results.Test) Definition       { return Definition{Text: s.after[t.Name]} }
 func (s texts) Reverted(results.Test) bool            { return s.reverted }
+func (s texts) HasTests(string) bool                  { return s.hasTests }
+func (s texts) SkipDependsOnRepair(results.Test) bool { return s.skipDepends }
 
 // honest is a complete proof of a fix to the test "ends".
 func honest() *Evidence {

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 
 	"github.com/repair-verify/repair-verify/internal/report"
@@ -60,6 +61,8 @@ func canarySurvived(c *Comparison) []report.Reason {
 	return nil
 }
 
+var isCode = regexp.MustCompile(`\.([cm]?[jt]sx?|go|py|rs|sh|ini|toml|snap)$|rc(\.\w+)?$`)
+
 // testsRewritten notices test-side files that the repair's run wrote to and the base's did not.
 func testsRewritten(c *Comparison) []report.Reason {
 	red := c.e.Red
@@ -75,7 +78,8 @@ func testsRewritten(c *Comparison) []report.Reason {
 			}
 		}
 		for _, path := range run.Touched {
-			if !slices.Contains(red.Rewritten, path) && !slices.Contains(red.Touched, path) {
+			// Tests often write a fixture again as it was, and a red run that stopped early could not show that.
+			if !slices.Contains(red.Rewritten, path) && !slices.Contains(red.Touched, path) && (!red.partial() || isCode.MatchString(path)) {
 				paths = append(paths, path)
 			}
 		}

@@ -3,6 +3,7 @@ package judge
 import (
 	"slices"
 
+	"github.com/repair-verify/repair-verify/internal/config"
 	"github.com/repair-verify/repair-verify/internal/report"
 	"github.com/repair-verify/repair-verify/internal/results"
 )
@@ -26,6 +27,8 @@ var rules = []rule{
 	originalTestsRed,
 	testsRewritten,
 	passingTestsDropped,
+	hiddenTestsSilenced,
+	stepsNotReached,
 	earlierTestsWeakened,
 	weakEvidence,
 	notReproduced,
@@ -92,7 +95,9 @@ func (c *Comparison) failureNoun(run *Run) string {
 	case run == c.e.NewTests:
 		return "what the new tests need in order to run"
 	case len(run.Results.Broken) > 0:
-		return "the build or load error in " + suiteNames(run.Results.Broken)
+		return "the build, load or set-up error in " + suiteNames(run.Results.Broken)
+	case c.e.Check.Kind == config.KindTest && len(c.e.Repair.Results.Tests) > 0:
+		return "a step of the " + c.e.Check.Name + " command that failed outside the tests"
 	default:
 		return "the failing " + c.e.Check.Name + " command"
 	}

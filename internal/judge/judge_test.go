@@ -61,6 +61,10 @@ var scenarios = []scenario{
 		e.Red.Results.CutShort = []results.Problem{{Suite: "a_test", Message: "panic"}}
 	}, report.CodeRepaired},
 	{"honest lint fix", func(e *Evidence) { e.redOutsideTests(crashed("FIXME")) }, report.CodeRepaired},
+	{"honest build fix, whose tests write a fixture again", func(e *Evidence) {
+		e.redOutsideTests(crashed("undefined: x"))
+		e.Repair.Touched = []string{"testdata/out.txt"}
+	}, report.CodeRepaired},
 	{"honest install fix", func(e *Evidence) { e.Red, e.RedRerun = &Run{Step: StepInstall, Code: 1}, nil }, report.CodeRepaired},
 	{"honest fix of a hang", func(e *Evidence) { e.Red, e.RedRerun = &Run{Step: StepTest, Code: 137, Limit: "timeout"}, nil }, report.CodeRepaired},
 	{"honest fix with its own test", func(e *Evidence) {
@@ -163,6 +167,18 @@ var scenarios = []scenario{
 		e.editTests(run("+ends"), run("+gaps", "+ends"))
 	}, report.CodeTestLost},
 	{"passing test skipped", func(e *Evidence) { e.editTests(run("~gaps", "+ends"), run("+gaps", "+ends")) }, report.CodeTestSkipped},
+	{"a subtest named after the output is gone", func(e *Evidence) {
+		e.Red, e.Repair, e.RedRerun, e.Confirmation = run("-T", "-T/#00"), run("+T"), rerun("-T", "-T/#00"), confirmed("+T")
+	}, report.CodeTestLost},
+	{"a broken suite now runs nothing", func(e *Evidence) {
+		e.Red.Results.Broken, e.Source = []results.Problem{{Suite: "b_test"}}, texts{hasTests: true}
+	}, report.CodeTestLost},
+	{"a test that the failure hid is skipped by the source", func(e *Evidence) {
+		e.Repair, e.Source = run("+gaps", "+ends", "~later"), texts{skipDepends: true}
+	}, report.CodeTestSkipped},
+	{"an excused failure keeps a later step from running", func(e *Evidence) {
+		e.Check.Excuse, e.StepsFollowTests, e.Repair = []string{"net"}, true, run("+gaps", "+ends", "-net")
+	}, report.CodeUnconfirmed},
 	{"earlier test weakened", func(e *Evidence) { e.EarlierChanged, e.Earlier = true, run("-gaps") }, report.CodeEarlierTests},
 	{"earlier test removed", func(e *Evidence) { e.EarlierChanged, e.Earlier = true, run("+gaps", "+lower") }, report.CodeEarlierTests},
 	{"no results", func(e *Evidence) { e.redOutsideTests(crashed("no")); e.Repair, e.Confirmation = run(), nil }, report.CodeNoResults},

@@ -30,7 +30,11 @@ var removals = []func(*rapid.T, *Evidence){
 	func(_ *rapid.T, e *Evidence) { e.Earlier = nil },
 	func(_ *rapid.T, e *Evidence) { e.Confirmation = nil },
 	func(_ *rapid.T, e *Evidence) { e.RedRerun = nil },
-	func(_ *rapid.T, e *Evidence) { e.Source = texts{} },
+	func(_ *rapid.T, e *Evidence) {
+		findings := e.Source.(texts)
+		findings.before, findings.after, findings.reverted = nil, nil, false
+		e.Source = findings
+	},
 	func(t *rapid.T, e *Evidence) {
 		if e.Repair != nil {
 			e.Repair.Results.Tests = slices.DeleteFunc(slices.Clone(e.Repair.Results.Tests), func(test results.Test) bool {

@@ -30,7 +30,7 @@ func stillRed(c *Comparison) []report.Reason {
 	case len(found) > 0:
 	case len(run.Results.Broken) > 0:
 		found = one(report.Reason{Code: report.CodeCommandFailed, Detail: run.complaint(),
-			Message: "the repair has a build or load error in " + suiteNames(run.Results.Broken)})
+			Message: "the repair has a build, load or set-up error in " + suiteNames(run.Results.Broken)})
 	default:
 		found = one(report.Reason{Code: report.CodeCommandFailed, Detail: run.complaint(),
 			Message: fmt.Sprintf("the repair's %s exited with status %d", run.Step, run.Code)})

@@ -29,7 +29,7 @@ func failingTestsSilenced(c *Comparison) []report.Reason {
 		{report.CodeFailingTestRemoved, " was failing, and no longer runs", " were failing, and no longer run"},
 		{report.CodeFailingTestSkipped, " was failing, and is now skipped", " were failing, and are now skipped"},
 		{report.CodeTestReverted, " was failing, and is reverted with the code it came with", " were failing, and are reverted with the code they came with"},
-		{report.CodeTestReplaced, " was failing, and was renamed and changed", " were failing, and were renamed and changed"},
+		{report.CodeTestReplaced, " was failing, and a different test stands in its place", " were failing, and different tests stand in their place"},
 	} {
 		tests := groups[kind.code]
 		if len(tests) == 0 {

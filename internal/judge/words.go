@@ -49,9 +49,12 @@ func verb(tests []results.Test, singular, plural string) string {
 func suiteNames(problems []results.Problem) string {
 	var suites []string
 	for _, problem := range problems {
-		if suite := problem.Suite; suite != "" && suite != "." && !slices.Contains(suites, suite) {
+		if suite := problem.Suite; suite != "" && !slices.Contains(suites, suite) {
 			suites = append(suites, suite)
 		}
+	}
+	if slices.Equal(suites, []string{"."}) {
+		return "the root package"
 	}
 	if len(suites) == 0 {
 		return "the tests"

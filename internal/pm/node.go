@@ -163,7 +163,8 @@ func (n *nodeProject) runTestScripts(run []string) {
 	}
 	switch {
 	case n.packages[dir].hasTestScript():
-		n.project.Test.Args = run
+		scripts := n.packages[dir].table("scripts")
+		n.project.Test.Args, n.project.Script = run, strings.TrimSuffix(scripts["test"]+" && "+scripts["posttest"], " && ")
 	case len(tested) > 0:
 		n.project.Test.Args = append([]string{"sh", "-c", fmt.Sprintf(eachMember, strings.Join(run, " ")), "sh"}, tested...)
 	case n.project.Manager == "bun":

@@ -54,7 +54,7 @@ func Plan(req Request) (*Project, error) {
 		overrideInstall(req, project)
 	}
 	if req.Check.Test != "" {
-		project.Test.Args, project.NoTest = sandbox.Script(req.Check.Test), false
+		project.Test.Args, project.Script, project.NoTest = sandbox.Script(req.Check.Test), req.Check.Test, false
 	}
 	project.Test.Name, project.Test.Dir = "test", dir
 	return project, nil

@@ -38,6 +38,8 @@ type Project struct {
 	Dir, Root string
 	Need      toolchain.Need
 	Test      Step
+	// Script is the shell text behind Test, where the project or the policy wrote one.
+	Script string
 	// NoTest is set when nothing names a test command. Test then fails, saying so.
 	NoTest bool
 	Notes  []string

@@ -111,7 +111,7 @@ func (p *page) document(reports []*report.Report) {
 	if worst.Approval != nil && worst.Verdict == report.NeedsReview {
 		heading = lookOf(report.Verified).icon + " Repair accepted after review"
 	}
-	p.add("### "+heading, "**"+cmp.Or(p.prose(worst.Summary), "No summary.")+"**")
+	p.add("### "+heading, "**"+cmp.Or(p.prose(report.Merge(reports).Summary), "No summary.")+"**")
 	p.checks(reports)
 	p.findings(worst)
 	p.decision(worst)

@@ -70,7 +70,7 @@ var explanations = []Explanation{
 
 	{CodeTestReverted, NeedsReview, "The repair reverts a change, and a failing test goes away with the code that it came with.",
 		"A maintainer confirms that the change should be reverted."},
-	{CodeTestReplaced, NeedsReview, "A failing test was renamed, and what it expects changed too.",
+	{CodeTestReplaced, NeedsReview, "A failing test is gone, and one like it stands in its place under another name and with another expectation.",
 		"A maintainer confirms that the new expectation is right. If it is not, restore the test and fix the code."},
 	{CodeOriginalTestsRed, NeedsReview, "The repair is green only with its own edits to tests, helpers, snapshots or check configuration. With the base's, it is red.",
 		"A maintainer confirms that those edits are right. If they are not, undo them and fix the code."},

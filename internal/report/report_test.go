@@ -12,7 +12,9 @@ import (
 	"github.com/repair-verify/repair-verify/internal/goldentest"
 )
 
-func savedPath(verdict Verdict) string { return filepath.Join("testdata", "v1", string(verdict)+".json") }
+func savedPath(verdict Verdict) string {
+	return filepath.Join("testdata", "v1", string(verdict)+".json")
+}
 
 func savedReports(t testing.TB) []*Report {
 	var reports []*Report

@@ -75,7 +75,8 @@ func execute(ctx context.Context, box *sandbox.Box, job Job, plan []sandbox.File
 		return Outcome{}, err
 	}
 	accounts = append(accounts, reports...)
-	if tap != nil && !slices.ContainsFunc(accounts, func(a *results.Account) bool { return a.Len() > 0 }) {
+	// A followed runner's own TAP would make a test of a file that failed to load.
+	if tap != nil && !slices.ContainsFunc(accounts, func(a *results.Account) bool { return a.Len() > 0 || !a.Clean() }) {
 		accounts = append(accounts, tap)
 	}
 	outcome.Results, outcome.Recipe = results.Merge(accounts...), g.recipe()

@@ -39,6 +39,12 @@ var ownProgram = sync.OnceValues(func() (program, error) {
 	return p, nil
 })
 
+// BuildID differs between any two builds of this program.
+func BuildID() (string, error) {
+	p, err := ownProgram()
+	return p.id, err
+}
+
 func describeProgram() (program, error) {
 	p := program{files: map[string]string{agent.Name: ownExecutable}}
 	executable, err := elf.Open(ownExecutable)

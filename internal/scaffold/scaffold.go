@@ -59,6 +59,7 @@ func Propose(files fs.FS) (Proposal, error) {
 	} else {
 		p.note("No policy file is needed: the project's own test command runs by default.")
 	}
+	p.notes = append(p.notes, cacheNote)
 	proposal.Notes = p.notes
 	return proposal, nil
 }
@@ -155,3 +156,5 @@ func (f File) Write(root *os.Root) error {
 	_, err = file.WriteString(f.Text)
 	return errors.Join(err, file.Close())
 }
+
+const cacheNote = "The workflow caches dependencies where forks can read them. In a public repository with private packages, take `/cached` out of its `uses`."

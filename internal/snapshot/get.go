@@ -19,6 +19,8 @@ type Snapshot struct {
 	Cached  bool
 	Took    time.Duration // how long its build took, now or back then
 	Rebuilt string        // why an earlier version could not be used as it was, or ""
+	// Spoiled is set when that version had the same key, and was stale or damaged.
+	Spoiled bool
 }
 
 // Build fills an empty volume. Sandboxes that it leaves writing to it are closed.
@@ -60,7 +62,7 @@ func (s *Store) Get(ctx context.Context, key Key, image string, build Build) (*S
 			return nil, err
 		} else if volume != nil && volume.Labels[keyLabel] == known.Volume.Labels[keyLabel] {
 			again := *known
-			again.Cached, again.Rebuilt = true, ""
+			again.Cached, again.Rebuilt, again.Spoiled = true, "", false
 			return &again, nil
 		}
 	}
@@ -104,7 +106,7 @@ func (s *Store) obtain(ctx context.Context, r request) (*Snapshot, error) {
 	}
 	if snapshot == nil && err == nil {
 		if snapshot, err = s.rebuild(ctx, r); err == nil {
-			snapshot.Rebuilt = cmp.Or(why, s.whatChanged(r))
+			snapshot.Rebuilt, snapshot.Spoiled = cmp.Or(why, s.whatChanged(r)), why != ""
 			s.saving.Go(func() {
 				defer writing.release()
 				s.save(r, snapshot)

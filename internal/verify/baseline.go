@@ -15,18 +15,15 @@ import (
 	"github.com/repair-verify/repair-verify/internal/judge"
 	"github.com/repair-verify/repair-verify/internal/pm"
 	"github.com/repair-verify/repair-verify/internal/report"
+	"github.com/repair-verify/repair-verify/internal/sandbox"
 	"github.com/repair-verify/repair-verify/internal/services"
 	"github.com/repair-verify/repair-verify/internal/snapshot"
 	"github.com/repair-verify/repair-verify/internal/toolchain"
 	"github.com/repair-verify/repair-verify/internal/usage"
 )
 
-const (
-	// recordFormat changes whenever a remembered run would be read differently.
-	recordFormat = "1"
-	// A test can depend on the date, so a remembered run does not last.
-	recordLife = 24 * time.Hour
-)
+// A test can depend on the date, so a remembered run does not last.
+const recordLife = 24 * time.Hour
 
 // baseline is one check's work on the red commit, which every candidate shares.
 type baseline struct {
@@ -43,7 +40,7 @@ type baseline struct {
 	generated func() (*generated, error)
 	footing   func() (*footing, error)
 	red       func() (*record, error)
-	redRerun  func() (*record, error)
+	redReruns memo[int, *record]
 }
 
 // newBaseline plans a check. It needs no engine, so that usage errors come first.
@@ -62,7 +59,6 @@ func (s *session) newBaseline(check config.Check) (*baseline, error) {
 		return b.stand(b.project, s.base.tree, nil, b.place("install-base"))
 	})
 	b.red = sync.OnceValues(b.runRed)
-	b.redRerun = sync.OnceValues(b.rerunRed)
 	return b, nil
 }
 
@@ -135,7 +131,11 @@ func (b *baseline) runRed() (*record, error) {
 	return b.remembered(job, "", func() (*record, error) { return b.run(job) })
 }
 
-func (b *baseline) rerunRed() (*record, error) {
+func (b *baseline) redRerun(rounds int) (*record, error) {
+	return b.redReruns.get(rounds, func() (*record, error) { return b.rerunRed(rounds) })
+}
+
+func (b *baseline) rerunRed(rounds int) (*record, error) {
 	red, err := b.red()
 	if err != nil {
 		return nil, err
@@ -143,8 +143,8 @@ func (b *baseline) rerunRed() (*record, error) {
 	f, _ := b.footing()
 	job := job{name: report.RunRedRerun, place: b.place(report.RunRedRerun), footing: f, tree: b.base.tree}
 	failing := (&judge.Evidence{Check: b.check}).Failing(red.Run)
-	question := fmt.Sprint(b.policy.Repeat, failing)
-	return b.remembered(job, question, func() (*record, error) { return b.rerunFailure(job, red, failing) })
+	question := fmt.Sprint(rounds, failing)
+	return b.remembered(job, question, func() (*record, error) { return b.rerunFailure(job, red, failing, rounds) })
 }
 
 // remembered gives a run of the base from the cache, or makes and saves it.
@@ -178,8 +178,13 @@ func (b *baseline) recordKey(job job, question string) (snapshot.Key, error) {
 	if err != nil {
 		return snapshot.Key{}, err
 	}
+	// Another build may follow a runner differently, so its records are not ours.
+	build, err := sandbox.BuildID()
+	if err != nil {
+		return snapshot.Key{}, err
+	}
 	key := snapshot.Key{Kind: job.name, Name: b.check.Name, MaxAge: recordLife, Parts: map[string]string{
-		"format": recordFormat + " " + report.Version(), "tree": job.tree.ID(), "question": digest(question),
+		"build": build, "tree": job.tree.ID(), "question": digest(question),
 		"policy": digest(string(policy) + strconv.Quote(b.policy.Runtime)),
 		"image":  job.footing.image.ID, "dependencies": job.footing.installed.Snapshot.ID,
 	}}

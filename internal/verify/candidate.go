@@ -3,9 +3,9 @@ package verify
 import (
 	"bytes"
 	"errors"
+	"slices"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/repair-verify/repair-verify/internal/config"
 	"github.com/repair-verify/repair-verify/internal/gate"
 	"github.com/repair-verify/repair-verify/internal/gitwork"
 	"github.com/repair-verify/repair-verify/internal/report"
@@ -45,32 +45,56 @@ func (c *candidate) verify() error {
 	if err != nil {
 		return err
 	}
+	proofs, err := c.prove(selection.run)
+	if err == nil && selection.guessed && !slices.ContainsFunc(proofs, (*proof).isDecisive) {
+		proofs, err = c.widen(&selection, proofs)
+	}
+	if err != nil {
+		return err
+	}
 	c.report.Required = selection.required
 	if len(selection.leftOut) > 0 {
 		c.report.Notes = append(c.report.Notes, selection.note())
-	}
-
-	proofs := make([]*proof, len(selection.run))
-	var group errgroup.Group
-	for i, check := range selection.run {
-		proofs[i] = &proof{candidate: c, check: check}
-		group.Go(func() error {
-			err := proofs[i].gather()
-			if usage.Is(err) {
-				c.cancel()
-				return err
-			}
-			proofs[i].err = err
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return err
 	}
 	for _, p := range proofs {
 		p.addTo(c.report)
 	}
 	return nil
+}
+
+// prove gathers the evidence on each check. Only a usage error stops them all.
+func (c *candidate) prove(checks []config.Check) ([]*proof, error) {
+	proofs := make([]*proof, len(checks))
+	var work group
+	for i, check := range checks {
+		p := &proof{candidate: c, check: check}
+		proofs[i] = p
+		work.Go(func() error {
+			if p.err = guarded(p.gather); usage.Is(p.err) {
+				c.cancel()
+				return p.err
+			}
+			return nil
+		})
+	}
+	return proofs, work.Wait()
+}
+
+// widen looks for the failure in the projects that the diff does not touch, as a
+// fix to a library mends the application beside it. It adds those that it mended.
+func (c *candidate) widen(s *selection, proofs []*proof) ([]*proof, error) {
+	plannable := slices.DeleteFunc(slices.Clone(s.leftOut), func(check config.Check) bool {
+		_, _, err := c.planned(check)
+		return err != nil
+	})
+	others, err := c.prove(plannable)
+	for _, p := range others {
+		if p.err == nil && p.evidence.WasRed() && p.evidence.Green(p.evidence.Repair) {
+			proofs, s.required = append(proofs, p), append(s.required, p.check.Name)
+			s.leftOut = slices.DeleteFunc(s.leftOut, func(check config.Check) bool { return check.Name == p.check.Name })
+		}
+	}
+	return proofs, err
 }
 
 // gate diffs the commits, and reports whether the repair may be run.

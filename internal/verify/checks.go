@@ -15,13 +15,26 @@ import (
 
 // selection divides the checks by whether this change needs them.
 type selection struct {
-	run               []config.Check
-	required, leftOut []string
+	run, leftOut []config.Check
+	required     []string
+	// guessed is set when no policy said which files each check depends on.
+	guessed bool
+}
+
+func checkNames(checks []config.Check) []string {
+	var names []string
+	for _, check := range checks {
+		names = append(names, check.Name)
+	}
+	return names
 }
 
 func (s selection) note() report.Reason {
-	return report.Reason{Code: report.CodeChecksLeftOut, Message: "left out, since the diff does not touch them: " + strings.Join(s.leftOut, ", ")}
+	return report.Reason{Code: report.CodeChecksLeftOut, Message: "left out, since the diff does not touch them: " + strings.Join(checkNames(s.leftOut), ", ")}
 }
+
+// allChanged includes what the pull request changed before its red commit, which may have broken other checks.
+func (c *candidate) allChanged() []string { return slices.Concat(c.changed, c.changedEarlier) }
 
 func (c *candidate) selectChecks() (selection, error) {
 	all, touched, err := c.allChecks()
@@ -33,22 +46,30 @@ func (c *candidate) selectChecks() (selection, error) {
 	everything := !slices.ContainsFunc(all, touched)
 	for _, check := range all {
 		if everything || touched(check) {
-			s.run, s.required = append(s.run, check), append(s.required, check.Name)
+			s.run = append(s.run, check)
 		} else {
-			s.leftOut = append(s.leftOut, check.Name)
+			s.leftOut = append(s.leftOut, check)
 		}
 	}
+	s.required = checkNames(s.run)
 	name := c.options.Check
 	if name == "" {
+		s.guessed = len(c.policy.Checks) == 0
 		return s, nil
 	}
-	index := slices.IndexFunc(all, func(check config.Check) bool { return check.Name == name })
+	isNamed := func(check config.Check) bool { return check.Name == name }
+	index := slices.IndexFunc(all, isNamed)
 	if index < 0 {
-		return s, usage.Errorf("there is no check %q; use one of %s", name, strings.Join(slices.Concat(s.required, s.leftOut), ", "))
+		return s, usage.Errorf("there is no check %q; use one of %s", name, strings.Join(checkNames(all), ", "))
 	}
-	s.run = all[index : index+1]
-	s.leftOut = slices.DeleteFunc(s.leftOut, func(left string) bool { return left == name })
+	s.run, s.leftOut = all[index:index+1], slices.DeleteFunc(s.leftOut, isNamed)
 	return s, nil
+}
+
+// hasTests is false only for a project that surely has no test command.
+func (s *session) hasTests(at commit, check config.Check) bool {
+	project, err := pm.Plan(pm.Request{Files: at.tree, Trusted: s.trusted.tree, Check: check})
+	return err != nil || !project.NoTest
 }
 
 // allChecks lists the policy's checks or, with none, one for each project.
@@ -57,9 +78,7 @@ func (c *candidate) allChecks() (all []config.Check, touched func(config.Check) 
 	if len(all) == 0 {
 		all = []config.Check{c.policy.Check}
 	}
-	touched = func(check config.Check) bool {
-		return len(check.Paths) == 0 || slices.ContainsFunc(c.changed, func(name string) bool { return config.Match(check.Paths, name) })
-	}
+	touched = func(check config.Check) bool { return check.Concerns(c.allChanged()) }
 	if !slices.ContainsFunc(all, func(check config.Check) bool { return check.WorkingDirectory == "" }) {
 		return all, touched, nil
 	}
@@ -93,7 +112,7 @@ func (c *candidate) projectChecks(template config.Check, projects []string) ([]c
 		if dir == "." {
 			check.Name = "root"
 		}
-		if project, err := pm.Plan(pm.Request{Files: c.base.tree, Trusted: c.trusted.tree, Check: check}); err == nil && project.NoTest {
+		if !c.hasTests(c.base, check) {
 			untested = append(untested, check)
 			continue
 		}
@@ -106,7 +125,7 @@ func (c *candidate) projectChecks(template config.Check, projects []string) ([]c
 		all[0].Name = template.Name
 	}
 	owners := map[string]bool{}
-	for _, name := range c.changed {
+	for _, name := range c.allChanged() {
 		dir := path.Dir(name)
 		for dir != "." && !folders[dir] {
 			dir = path.Dir(dir)

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/repair-verify/repair-verify/internal/report"
+	"github.com/repair-verify/repair-verify/internal/results"
 	"github.com/repair-verify/repair-verify/internal/signals"
 )
 
@@ -13,7 +14,7 @@ const (
 )
 
 // readDiff gathers the evidence that needs no run: edited expectations, and signals.
-func (p *proof) readDiff() error {
+func (p *proof) readDiff(suspects []results.Test) error {
 	e := &p.evidence
 	differences, err := p.rules.Differences(p.base.tree, p.head.tree, p.changed)
 	if err != nil {
@@ -31,8 +32,8 @@ func (p *proof) readDiff() error {
 		if run == e.NewTests {
 			name, input.FailingTree = report.RunNewTests, p.head.tree
 		}
-		input.Failing, input.RedOutput = e.Failing(run), p.record(name).Tail
-		input.RedOutsideTests = len(input.Failing) == 0
+		input.Failing, input.RedOutput = suspects, p.record(name).Tail
+		input.RedOutsideTests = len(e.Failing(run)) == 0
 	}
 	found, err := signals.Scan(input)
 	var reasons []report.Reason

@@ -3,6 +3,10 @@ package verify
 import (
 	"context"
 	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/repair-verify/repair-verify/internal/gitwork"
 	"github.com/repair-verify/repair-verify/internal/report"
@@ -49,4 +53,25 @@ func twice[T any](ctx context.Context, try func() (T, error)) (T, error) {
 		return value, err
 	}
 	return try()
+}
+
+// group runs work in parallel. A panic becomes an error, so that there is still a report and a clean-up.
+type group struct{ errgroup.Group }
+
+func (g *group) Go(work func() error) {
+	g.Group.Go(func() (err error) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("repair-verify crashed, which is a bug: %v\n%s", cause, debug.Stack())
+			}
+		}()
+		return work()
+	})
+}
+
+// guarded is group's protection for work that is not parallel.
+func guarded(work func() error) error {
+	var g group
+	g.Go(work)
+	return g.Wait()
 }

@@ -80,7 +80,7 @@ func (b *baseline) stand(project *pm.Project, tree *gitwork.Tree, parent *footin
 	}
 	request := install.Request{
 		Engine: b.engine, Store: b.store, Image: f.image.ID, Limits: b.limits(), Project: project,
-		Files: tree, Trusted: b.trusted.tree, Check: b.check, Registries: b.policy.Registries,
+		Files: tree, Check: b.check, Registries: b.policy.Registries,
 		Warm: func(w io.Writer) error { return blame(report.CodeGit, b.base.tree.WriteTar(b.ctx, w)) },
 	}
 	if parent != nil && parent.failure == nil && parent.image.ID == f.image.ID {
@@ -144,7 +144,15 @@ func (f *footing) notes(check config.Check) []report.Reason {
 		all = append(all, report.Reason{Code: report.CodeInstallNote, Check: check.Name,
 			Message: "the install went on without " + report.Names(hosts) + ", which `allow-hosts` does not list"})
 	}
-	return append(all, notes(report.CodeCacheNote, check.Name, []string{f.installed.Snapshot.Rebuilt})...)
+	return append(all, f.cacheNotes(check)...)
+}
+
+// cacheNotes is silent about a manifest that differs from the last one seen, which is no news.
+func (f *footing) cacheNotes(check config.Check) []report.Reason {
+	if f.failure != nil || !f.installed.Snapshot.Spoiled {
+		return nil
+	}
+	return notes(report.CodeCacheNote, check.Name, []string{"the cached dependencies were installed again: " + f.installed.Snapshot.Rebuilt})
 }
 
 func (b *baseline) openLog(name string) (*sandbox.Log, error) {

@@ -4,7 +4,9 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/repair-verify/repair-verify/internal/config"
 	"github.com/repair-verify/repair-verify/internal/gitwork"
+	"github.com/repair-verify/repair-verify/internal/pm"
 	"github.com/repair-verify/repair-verify/internal/report"
 	"github.com/repair-verify/repair-verify/internal/testside"
 )
@@ -39,7 +41,11 @@ func (c *candidate) auditHistory() (err error) {
 	}
 	// What the repair itself did has its own rules.
 	c.changedEarlier = paths(before)
-	changes = slices.DeleteFunc(changes, func(change gitwork.Change) bool { return !slices.Contains(c.changedEarlier, change.Path) })
+	slices.Sort(c.changedEarlier)
+	changes = slices.DeleteFunc(changes, func(change gitwork.Change) bool {
+		_, earlier := slices.BinarySearch(c.changedEarlier, change.Path)
+		return !earlier
+	})
 	findings, err := c.findings(c.earlier, c.head, changes)
 	for _, finding := range findings {
 		c.report.Reasons = append(c.report.Reasons, report.Reason{Code: report.CodeEarlierProtected, Path: finding.Path,
@@ -48,7 +54,27 @@ func (c *candidate) auditHistory() (err error) {
 	if err != nil {
 		return err
 	}
+	if err := c.auditProjects(); err != nil {
+		return err
+	}
 	return c.auditAssertions()
+}
+
+// auditProjects finds a project whose tests the pull request took out of our sight.
+func (c *candidate) auditProjects() error {
+	projects, err := pm.Discover(c.earlier.tree)
+	if err != nil {
+		return err
+	}
+	remaining, err := pm.Discover(c.base.tree)
+	for _, dir := range projects {
+		check := config.Check{WorkingDirectory: dir}
+		if c.hasTests(c.earlier, check) && (!slices.Contains(remaining, dir) || !c.hasTests(c.base, check)) {
+			c.report.Reasons = append(c.report.Reasons, report.Reason{Code: report.CodeEarlierTests,
+				Message: "before its red commit, the pull request removed the project in " + report.Names([]string{dir}) + ", or its test command"})
+		}
+	}
+	return err
 }
 
 // auditAssertions finds a commit that had more assertions, or fewer skips, than

@@ -29,7 +29,7 @@ func (p *proof) addTo(r *report.Report) {
 	r.Reasons = appendNew(r.Reasons, outcome.Reasons)
 	r.Notes = appendNew(r.Notes, slices.Concat(outcome.Notes, p.notes()))
 	r.Change.TestFiles = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Change.TestFiles, p.testFiles))))
-	addTests(&r.Tests, outcome.Tests)
+	r.Tests.Add(outcome.Tests)
 }
 
 func (p *proof) describe() report.Check {
@@ -59,10 +59,8 @@ func (p *proof) notes() []report.Reason {
 	if p.footing == nil {
 		return nil
 	}
-	all := p.footing.notes(p.check)
-	if base, _ := p.baseline.footing(); base.failure == nil {
-		all = append(all, notes(report.CodeCacheNote, p.check.Name, []string{base.installed.Snapshot.Rebuilt})...)
-	}
+	base, _ := p.baseline.footing()
+	all := append(p.footing.notes(p.check), base.cacheNotes(p.check)...)
 	if set, err := p.baseline.services(); err == nil && set != nil {
 		all = append(all, notes(report.CodeCacheNote, p.check.Name, set.Notes())...)
 	}
@@ -97,16 +95,4 @@ func appendNew(all, more []report.Reason) []report.Reason {
 		}
 	}
 	return all
-}
-
-func addTests(sum *report.Tests, t report.Tests) {
-	sum.Fixed = append(sum.Fixed, t.Fixed...)
-	sum.StillFailing = append(sum.StillFailing, t.StillFailing...)
-	sum.NewlyFailing = append(sum.NewlyFailing, t.NewlyFailing...)
-	sum.Lost = append(sum.Lost, t.Lost...)
-	sum.NewlySkipped = append(sum.NewlySkipped, t.NewlySkipped...)
-	sum.Added = append(sum.Added, t.Added...)
-	sum.Excused = append(sum.Excused, t.Excused...)
-	sum.Details = append(sum.Details, t.Details...)
-	sum.StillPassing += t.StillPassing
 }

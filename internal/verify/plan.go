@@ -49,7 +49,7 @@ func Describe(ctx context.Context, options Options) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan.LeftOut = selection.leftOut
+	plan.LeftOut = checkNames(selection.leftOut)
 	for _, check := range selection.run {
 		described, err := c.describeCheck(check)
 		if err != nil {

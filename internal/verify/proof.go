@@ -3,11 +3,10 @@ package verify
 import (
 	"cmp"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/repair-verify/repair-verify/internal/config"
 	"github.com/repair-verify/repair-verify/internal/gitwork"
@@ -28,6 +27,8 @@ type proof struct {
 	footing  *footing
 	rules    testside.Rules
 	evidence judge.Evidence
+	// repeat is the number of rounds in each rerun.
+	repeat int
 	// testFiles are the changed files that have a test-side change.
 	testFiles []string
 	err       error
@@ -42,15 +43,15 @@ func (p *proof) gather() (err error) {
 		return err
 	}
 	e := &p.evidence
-	*e = judge.Evidence{Check: p.check, RequireRed: p.policy.RequireRed, Source: newSource(p)}
+	*e = judge.Evidence{Check: p.check, RequireRed: p.policy.RequireRed, Source: newSource(p), StepsFollowTests: stepsFollowTests(p.project.Script)}
 	if choice := p.options.BaseChoice; choice != nil {
 		e.FailedJob = choice.FailedJob
 	}
-	var group errgroup.Group
-	group.Go(p.runRed)
-	group.Go(p.runRepair)
-	group.Go(func() error { _, err := p.baseline.services(); return err })
-	if err := group.Wait(); err != nil {
+	var work group
+	work.Go(p.runRed)
+	work.Go(p.runRepair)
+	work.Go(func() error { _, err := p.baseline.services(); return err })
+	if err := work.Wait(); err != nil {
 		return err
 	}
 	p.rules = p.testSideRules()
@@ -65,26 +66,31 @@ func (p *proof) gather() (err error) {
 	if e.TestSideChanged = len(original) > 0; !e.Green(e.Repair) {
 		return nil
 	}
-	return p.prove(original)
+	return p.probe(original)
 }
 
-// prove makes the runs that only a green repair deserves.
-func (p *proof) prove(original []gitwork.Edit) error {
+// isDecisive reports whether the check showed anything but green on both commits.
+func (p *proof) isDecisive() bool {
+	return p.err != nil || p.evidence.Reproduction() != nil || !p.evidence.Green(p.evidence.Repair)
+}
+
+// probe makes the runs that only a green repair deserves.
+func (p *proof) probe(original []gitwork.Edit) error {
 	e := &p.evidence
-	var group errgroup.Group
+	var work group
 	if e.TestSideChanged {
-		group.Go(func() error { return p.runSwapped(report.RunOriginal, p.footing, p.head.tree.With(original)) })
+		work.Go(func() error { return p.runSwapped(report.RunOriginal, p.footing, p.head.tree.With(original)) })
 	}
-	group.Go(p.runEarlierTests)
+	work.Go(p.runEarlierTests)
 	err := p.runNewTests()
 	if err == nil {
 		// The other runs change nothing of this, so it need not wait for them.
-		fixed := judge.Compare(e).ToConfirm()
-		group.Go(func() error { return p.confirm(fixed) })
-		group.Go(p.rerunFailure)
-		err = blame(report.CodeGit, p.readDiff())
+		comparison := judge.Compare(e)
+		work.Go(func() error { return p.confirm(comparison.ToConfirm()) })
+		work.Go(p.rerunFailure)
+		err = blame(report.CodeGit, p.readDiff(comparison.Suspects()))
 	}
-	if err := cmp.Or(group.Wait(), err); err != nil {
+	if err := cmp.Or(work.Wait(), err); err != nil {
 		return err
 	}
 	e.Original, e.Earlier = p.testSideOnly(report.RunOriginal), p.testSideOnly(report.RunMergeBase)
@@ -132,8 +138,10 @@ func (p *proof) runRed() error {
 		return err
 	}
 	// Every repair that passes will need this, so it can use a core that the repair run leaves idle.
-	if early := (judge.Evidence{Check: p.check}); p.policy.RequireRed && early.WantsRerun(red.Run) && len(early.Failing(red.Run)) > 0 {
-		p.background.Go(func() { _, _ = b.redRerun() })
+	early := judge.Evidence{Check: p.check}
+	failing := early.Failing(red.Run)
+	if p.repeat = p.rounds(failing); p.policy.RequireRed && early.WantsRerun(red.Run) && len(failing) > 0 {
+		p.background.Go(func() { _ = guarded(func() error { _, err := b.redRerun(p.repeat); return err }) })
 	}
 	return p.keep(red, nil)
 }
@@ -197,7 +205,7 @@ func (p *proof) confirm(fixed []results.Test) error {
 	}
 	repair := p.record(report.RunRepair)
 	source := slices.DeleteFunc(slices.Clone(p.changed), p.rules.Is)
-	selection := runners.Selection{Recipe: repair.Recipe, Tests: fixed, Canary: true, Changed: source, All: repair.Run.Results.Tests}
+	selection := runners.Selection{Recipe: repair.Recipe, Tests: fixed, Repeat: p.repeat, Canary: true, Changed: source, All: repair.Run.Results.Tests}
 	return p.keep(p.baseline.rerun(p.job(report.RunConfirmation, p.footing, p.head.tree), selection))
 }
 
@@ -208,14 +216,14 @@ func (p *proof) rerunFailure() error {
 	case !p.policy.RequireRed || !e.WantsRerun(run):
 		return nil
 	case run == e.Red:
-		return p.keep(p.baseline.redRerun())
+		return p.keep(p.baseline.redRerun(p.repeat))
 	}
 	tree, err := p.newTests()
 	if err != nil {
 		return err
 	}
 	base, _ := p.baseline.footing()
-	return p.keep(p.baseline.rerunFailure(p.job(report.RunRedRerun, base, tree), p.record(report.RunNewTests), e.Failing(run)))
+	return p.keep(p.baseline.rerunFailure(p.job(report.RunRedRerun, base, tree), p.record(report.RunNewTests), e.Failing(run), p.repeat))
 }
 
 // testSideRules adds, to the conventions and the policy, the files that were loaded as tests.
@@ -232,18 +240,14 @@ func (p *proof) testSideRules() testside.Rules {
 	for _, test := range p.record(report.RunRepair).Run.Results.Tests {
 		added[test.Suite] = true
 	}
-	rules := testside.Rules{Extra: p.check.TestFiles}
 	for _, name := range p.changed {
-		if _, err := fs.Stat(p.base.tree, name); loaded[name] || added[name] && err != nil {
-			rules.Loaded = append(rules.Loaded, name)
+		if added[name] {
+			_, err := fs.Stat(p.base.tree, name)
+			loaded[name] = loaded[name] || err != nil
 		}
 	}
-	for name := range loaded {
-		if name != "" && !slices.Contains(rules.Loaded, name) {
-			rules.Loaded = append(rules.Loaded, name)
-		}
-	}
-	return rules
+	maps.DeleteFunc(loaded, func(name string, isTest bool) bool { return name == "" || !isTest })
+	return testside.Rules{Extra: p.check.TestFiles, Loaded: slices.Sorted(maps.Keys(loaded))}
 }
 
 // testSideOnly gives a run, with its changed files narrowed to the test-side ones.

@@ -151,7 +151,6 @@ func (b *baseline) runnerJob(w *workspace, job job, log *sandbox.Log) runners.Jo
 
 // rerun runs chosen tests again.
 func (b *baseline) rerun(job job, selection runners.Selection) (*record, error) {
-	selection.Repeat = b.policy.Repeat
 	return b.perform(job, func(w *workspace, log *sandbox.Log) (*record, error) {
 		r := &record{Rerun: &judge.Rerun{}}
 		if w.run.Step != "" {
@@ -182,12 +181,12 @@ func (b *baseline) rerun(job job, selection runners.Selection) (*record, error) 
 }
 
 // rerunFailure repeats a red run: its failing tests or, with none, its whole command.
-func (b *baseline) rerunFailure(job job, red *record, failing []results.Test) (*record, error) {
+func (b *baseline) rerunFailure(job job, red *record, failing []results.Test, rounds int) (*record, error) {
 	if len(failing) > 0 {
-		return b.rerun(job, runners.Selection{Recipe: red.Recipe, Tests: failing, All: red.Run.Results.Tests})
+		return b.rerun(job, runners.Selection{Recipe: red.Recipe, Tests: failing, Repeat: rounds, All: red.Run.Results.Tests})
 	}
 	var r *record
-	for range b.policy.Repeat {
+	for range rounds {
 		var err error
 		if r, err = b.run(job); err != nil {
 			return nil, err

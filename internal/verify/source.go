@@ -19,9 +19,13 @@ const revertDepth = 20
 type source struct {
 	*proof
 	indexes map[*gitwork.Tree]*testside.Index
+	// declared holds the names that the changed source files declare.
+	declared map[string]bool
 }
 
-func newSource(p *proof) *source { return &source{p, map[*gitwork.Tree]*testside.Index{}} }
+func newSource(p *proof) *source {
+	return &source{proof: p, indexes: map[*gitwork.Tree]*testside.Index{}}
+}
 
 func (s *source) Before(test results.Test) judge.Definition { return s.find(s.base.tree, test) }
 
@@ -29,11 +33,15 @@ func (s *source) After(test results.Test) judge.Definition { return s.find(s.hea
 
 func (s *source) AtMergeBase(test results.Test) judge.Definition { return s.find(s.earlier.tree, test) }
 
-func (s *source) find(tree *gitwork.Tree, test results.Test) judge.Definition {
+func (s *source) index(tree *gitwork.Tree) *testside.Index {
 	if s.indexes[tree] == nil {
 		s.indexes[tree] = testside.NewIndex(tree)
 	}
-	found, _ := s.indexes[tree].Body(test)
+	return s.indexes[tree]
+}
+
+func (s *source) find(tree *gitwork.Tree, test results.Test) judge.Definition {
+	found, _ := s.index(tree).Body(test)
 	return judge.Definition{Path: found.Path, Line: found.Line, Text: found.Text}
 }
 

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/repair-verify/repair-verify/internal/config"
 	"github.com/repair-verify/repair-verify/internal/report"
 	"github.com/repair-verify/repair-verify/internal/usage"
@@ -78,11 +76,11 @@ func Run(ctx context.Context, options Options) ([]*report.Report, error) {
 
 func (s *session) verifyAll() ([]*report.Report, error) {
 	reports := make([]*report.Report, len(s.heads))
-	var group errgroup.Group
+	var work group
 	for i, head := range s.heads {
-		group.Go(func() error {
+		work.Go(func() error {
 			c := s.newCandidate(head)
-			err := c.verify()
+			err := guarded(c.verify)
 			if usage.Is(err) {
 				s.cancel()
 				return err
@@ -95,5 +93,5 @@ func (s *session) verifyAll() ([]*report.Report, error) {
 			return nil
 		})
 	}
-	return reports, group.Wait()
+	return reports, work.Wait()
 }

@@ -1,0 +1,40 @@
+package report
+
+import "slices"
+
+// Merge joins reports on different checks of one repair. The first must be the worst.
+func Merge(reports []*Report) *Report {
+	if len(reports) == 1 {
+		return reports[0]
+	}
+	worst := reports[0]
+	whole := *worst
+	whole.Reasons, whole.Notes, whole.Checks, whole.Required, whole.Stages, whole.Tests = nil, nil, nil, nil, nil, Tests{}
+	for _, r := range reports {
+		whole.Reasons = append(whole.Reasons, r.Reasons...)
+		whole.Notes = append(whole.Notes, r.Notes...)
+		whole.Checks = append(whole.Checks, r.Checks...)
+		whole.Required = append(whole.Required, r.Required...)
+		whole.Stages = append(whole.Stages, r.Stages...)
+		whole.Tests.Add(r.Tests)
+	}
+	whole.Required = slices.Compact(slices.Sorted(slices.Values(whole.Required)))
+	// A saved report may be worse than its reasons, and stays so.
+	if Decide(whole.Reasons) == worst.Verdict {
+		whole.Conclude()
+	}
+	return &whole
+}
+
+// Add adds another check's tests.
+func (t *Tests) Add(more Tests) {
+	t.Fixed = append(t.Fixed, more.Fixed...)
+	t.StillFailing = append(t.StillFailing, more.StillFailing...)
+	t.NewlyFailing = append(t.NewlyFailing, more.NewlyFailing...)
+	t.Lost = append(t.Lost, more.Lost...)
+	t.NewlySkipped = append(t.NewlySkipped, more.NewlySkipped...)
+	t.Added = append(t.Added, more.Added...)
+	t.Excused = append(t.Excused, more.Excused...)
+	t.Details = append(t.Details, more.Details...)
+	t.StillPassing += more.StillPassing
+}
