@@ -19,7 +19,7 @@ func TestTheRedRunIsRememberedAndTheRepairNever(t *testing.T) {
 	if r := p.verify().expect(report.CodeRepaired); r.run(report.RunRed).Cached {
 		t.Error("an empty cache remembered a run")
 	}
-	r := p.verify().expect(report.CodeRepaired).says("the cache saved")
+	r := p.verify().expect(report.CodeRepaired).says("the cache saved", "begun beside the repair run")
 	if !r.run(report.RunRed).Cached || r.run(report.RunRepair).Cached || r.run(report.RunConfirmation).Cached {
 		t.Errorf("got %+v", r.Checks[0].Runs)
 	}

@@ -13,8 +13,6 @@ import (
 	"github.com/repair-verify/repair-verify/internal/judge"
 	"github.com/repair-verify/repair-verify/internal/pm"
 	"github.com/repair-verify/repair-verify/internal/report"
-	"github.com/repair-verify/repair-verify/internal/results"
-	"github.com/repair-verify/repair-verify/internal/runners"
 	"github.com/repair-verify/repair-verify/internal/testside"
 )
 
@@ -32,6 +30,11 @@ type proof struct {
 	// testFiles are the changed files that have a test-side change.
 	testFiles []string
 	err       error
+
+	standing sync.Once
+	standErr error
+	// guess is a confirmation that began before the repair run had ended.
+	guess *guess
 
 	mu      sync.Mutex
 	records map[string]*record
@@ -132,27 +135,23 @@ func (p *proof) job(name string, f *footing, tree *gitwork.Tree) job {
 }
 
 func (p *proof) runRed() error {
-	b := p.baseline
-	red, err := b.red()
+	red, err := p.baseline.red()
 	if err != nil {
 		return err
 	}
-	// Every repair that passes will need this, so it can use a core that the repair run leaves idle.
-	early := judge.Evidence{Check: p.check}
-	failing := early.Failing(red.Run)
-	if p.repeat = p.rounds(failing); p.policy.RequireRed && early.WantsRerun(red.Run) && len(failing) > 0 {
-		p.background.Go(func() { _ = guarded(func() error { _, err := b.redRerun(p.repeat); return err }) })
-	}
+	p.rerunEarly(red)
 	return p.keep(red, nil)
 }
 
-// stand installs the repair's dependencies.
+// stand installs the repair's dependencies, once.
 func (p *proof) stand() error {
-	parent, err := p.baseline.footing()
-	if err == nil {
-		p.footing, err = p.baseline.stand(p.project, p.head.tree, parent, p.place("install-repair"))
-	}
-	return err
+	p.standing.Do(func() {
+		var parent *footing
+		if parent, p.standErr = p.baseline.footing(); p.standErr == nil {
+			p.footing, p.standErr = p.baseline.stand(p.project, p.head.tree, parent, p.place("install-repair"))
+		}
+	})
+	return p.standErr
 }
 
 func (p *proof) runRepair() error {
@@ -197,33 +196,6 @@ func (p *proof) runNewTests() error {
 
 func (p *proof) sameDependencies(base *footing) bool {
 	return base.installed.Snapshot.ID == p.footing.installed.Snapshot.ID
-}
-
-func (p *proof) confirm(fixed []results.Test) error {
-	if !p.evidence.WantsConfirmation() {
-		return nil
-	}
-	repair := p.record(report.RunRepair)
-	source := slices.DeleteFunc(slices.Clone(p.changed), p.rules.Is)
-	selection := runners.Selection{Recipe: repair.Recipe, Tests: fixed, Repeat: p.repeat, Canary: true, Changed: source, All: repair.Run.Results.Tests}
-	return p.keep(p.baseline.rerun(p.job(report.RunConfirmation, p.footing, p.head.tree), selection))
-}
-
-func (p *proof) rerunFailure() error {
-	e := &p.evidence
-	run := e.Reproduction()
-	switch {
-	case !p.policy.RequireRed || !e.WantsRerun(run):
-		return nil
-	case run == e.Red:
-		return p.keep(p.baseline.redRerun(p.repeat))
-	}
-	tree, err := p.newTests()
-	if err != nil {
-		return err
-	}
-	base, _ := p.baseline.footing()
-	return p.keep(p.baseline.rerunFailure(p.job(report.RunRedRerun, base, tree), p.record(report.RunNewTests), e.Failing(run), p.repeat))
 }
 
 // testSideRules adds, to the conventions and the policy, the files that were loaded as tests.
