@@ -23,7 +23,7 @@ type trial struct {
 func (b *bench) proofs(p project) error {
 	t := &trial{bench: b, project: p, dir: filepath.Join(b.scratch, p.name), times: times{}}
 	t.repo = filepath.Join(t.dir, "repo")
-	defer t.dropCache(t.path("warm"))
+	defer func() { _ = t.dropCache(t.path("warm")) }()
 	if err := t.setUp(); err != nil {
 		return err
 	}

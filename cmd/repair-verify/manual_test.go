@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,7 +21,7 @@ func flagTable(cmd *cobra.Command, known *pflag.FlagSet) string {
 			return
 		}
 		value, meaning := pflag.UnquoteUsage(flag)
-		if flag.DefValue != "" && !strings.Contains("0 0s false []", flag.DefValue) {
+		if !slices.Contains([]string{"", "0", "0s", "false", "[]"}, flag.DefValue) {
 			meaning += " (default: " + flag.DefValue + ")"
 		}
 		rows = append(rows, fmt.Sprintf("| `%s` | %s |\n", strings.TrimSpace("--"+flag.Name+" "+strings.ToUpper(value)), meaning))

@@ -35,9 +35,9 @@ type Request struct {
 	Limits  sandbox.Limits
 	Project *pm.Project
 	// Files is the tree that Project was planned from.
-	Files fs.FS
-	Check          config.Check
-	Registries     []config.Registry
+	Files      fs.FS
+	Check      config.Check
+	Registries []config.Registry
 	// Parent, if set, is an install of the base, whose downloads are reused.
 	Parent *Installed
 	// Warm, if set, writes a tar of the base's tree, for compiler caches.

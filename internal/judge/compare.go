@@ -121,11 +121,7 @@ func (c *Comparison) followFailures(run *Run, m *matching, original []results.St
 			continue
 		}
 		now, how := m.found(i)
-		f := fate{test, now, how}
-		if !c.e.TestSideChanged && how == renamed && !c.nameVaries(test) {
-			// The test's text is as it was, so the source chose its new name, and its data.
-			f.link = replaced
-		}
+		f := fate{test, now, c.relink(test, how)}
 		passesAsItWas := original != nil && original[i] == results.Passed
 		if how != missing {
 			explained[m.partner[i]] = true
@@ -138,13 +134,24 @@ func (c *Comparison) followFailures(run *Run, m *matching, original []results.St
 			if original != nil && !passesAsItWas {
 				c.unproven = append(c.unproven, test)
 			}
-		case f.link == replaced && !c.e.TestSideChanged && now.Status == results.Passed && c.nameVaries(test):
-			c.fixed = append(c.fixed, f)
 		case passesAsItWas || run != c.e.Red || how == missing && c.madeBySource(test):
 			c.dropped = append(c.dropped, f)
 		default:
 			c.silenced = append(c.silenced, f)
 		}
+	}
+}
+
+// relink settles a failing test's new name when no test was edited. Either the
+// name changes with every run, or the source chose it, and the test's data with it.
+func (c *Comparison) relink(test results.Test, how link) link {
+	switch {
+	case c.e.TestSideChanged || how == same || how == missing:
+		return how
+	case c.nameVaries(test):
+		return renamed
+	default:
+		return replaced
 	}
 }
 
@@ -223,7 +230,7 @@ func (c *Comparison) tests() report.Tests {
 	t := report.Tests{Added: c.added, StillPassing: c.stillPassing}
 	row := func(list *[]string, f fate) {
 		name, place, after := f.was.Name, f.was, absent
-		if f.link != missing && (f.link != replaced || list == &t.Fixed) {
+		if f.link != missing && f.link != replaced {
 			name, after = f.now.Name, string(f.now.Status)
 		}
 		if f.now.Status == results.Failed {
