@@ -3,10 +3,13 @@ package testside
 import (
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/agnivade/levenshtein"
 )
 
 var packageJSON = &part{
@@ -28,7 +31,8 @@ func mergePackageJSON(v versions) (string, error) {
 	}
 	changed := source.take(tests, packageTestKey.MatchString)
 
-	if scripts := objectIn(source.get("scripts")); scripts.take(objectIn(tests.get("scripts")), func(string) bool { return true }) {
+	scripts, otherScripts := objectIn(source.get("scripts")), objectIn(tests.get("scripts"))
+	if scripts.take(otherScripts, func(key string) bool { return !v.differsByTypo(key, scripts.get(key), otherScripts.get(key)) }) {
 		source.set("scripts", scripts.encode())
 		changed = true
 	}
@@ -77,22 +81,33 @@ func workspacesOf(manifest *object) []string {
 	return members
 }
 
-var checkScriptName = regexp.MustCompile(`^(test|lint|check|type|verify|ci\b)`)
+var plainPath = regexp.MustCompile(`^[\w./-]+$`)
 
-// wrapsChecks reports whether name is a script that a package's test, lint or type command is hidden behind.
-func (s *swap) wrapsChecks(name string) bool {
-	if !strings.HasSuffix(name, ".sh") && !scriptFolder.MatchString(path.Base(path.Dir(name))) || amongSource(strings.Split(name, "/")) {
+// differsByTypo reports whether two versions of a build script differ only in the
+// spelling of one path, which both trees have and neither has as misspelt. No step is lost by that.
+func (v versions) differsByTypo(key string, one, other json.RawMessage) bool {
+	a, b := strings.Fields(strings.Trim(string(one), `"`)), strings.Fields(strings.Trim(string(other), `"`))
+	if !buildName.MatchString(key) || checkName.MatchString(key) || len(a) != len(b) {
 		return false
 	}
-	for dir := name; dir != "."; {
-		dir = path.Dir(dir)
-		scripts := objectIn(readObject(s.tests, path.Join(dir, "package.json")).get("scripts"))
-		for _, key := range scripts.keys {
-			words := strings.FieldsFunc(string(scripts.get(key)), func(r rune) bool { return strings.ContainsRune(` "'\;&|`, r) })
-			if checkScriptName.MatchString(key) && slices.ContainsFunc(words, func(word string) bool { return path.Join(dir, word) == name }) {
-				return true
+	copies := func(word string) (count int) {
+		for _, tree := range []fs.FS{v.trees.source, v.trees.tests} {
+			if exists(tree, path.Join(path.Dir(v.name), word)) {
+				count++
 			}
 		}
+		return count
 	}
-	return false
+	typos := 0
+	for i := range a {
+		if a[i] == b[i] {
+			continue
+		}
+		typos++
+		if !plainPath.MatchString(a[i]+b[i]) || min(len(a[i]), len(b[i])) < 5 || len(a[i]+b[i]) > maxMentionSize ||
+			levenshtein.ComputeDistance(a[i], b[i]) > 2 || max(copies(a[i])-copies(b[i]), copies(b[i])-copies(a[i])) != 2 {
+			return false
+		}
+	}
+	return typos == 1
 }

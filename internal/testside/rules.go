@@ -16,6 +16,10 @@ import (
 type Rules struct {
 	Extra  []string // globs of further test-side files
 	Loaded []string // files that a run loaded as tests
+	Failed []string // the suites that failed at base, where known
+
+	Command string // the policy's own test command, if any
+	Dir     string // the folder that Command runs in
 }
 
 // Is reports whether a file is wholly test-side, as far as its name tells.

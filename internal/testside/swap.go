@@ -38,10 +38,12 @@ type swap struct {
 	Rules
 	source, tests        fs.FS
 	sourceMods, testMods *rustModules
+
+	sourceSurvey, testSurvey *survey
 }
 
 func (r Rules) between(source, tests fs.FS) *swap {
-	return &swap{r, source, tests, newRustModules(source), newRustModules(tests)}
+	return &swap{r, source, tests, newRustModules(source), newRustModules(tests), newSurvey(r, source), newSurvey(r, tests)}
 }
 
 // change is one file of the source tree, and what it must become.
@@ -57,7 +59,7 @@ func (s *swap) each(changed []string, found func(change)) error {
 		return err
 	}
 	for _, name := range names {
-		if !s.Is(name) && partOf(name) == nil && !s.wrapsChecks(name) || s.inNewPackage(name) {
+		if !s.mayBeTestSide(name) || s.inNewPackage(name) {
 			continue
 		}
 		current, err := readEntry(s.source, name)
@@ -76,6 +78,11 @@ func (s *swap) each(changed []string, found func(change)) error {
 		}
 	}
 	return nil
+}
+
+// mayBeTestSide asks both trees, so that a repair cannot make source of a helper by importing it.
+func (s *swap) mayBeTestSide(name string) bool {
+	return s.Is(name) || partOf(name) != nil || isIgnoreFile(name) || s.testSurvey.servesOnlyTests(name) || s.sourceSurvey.servesOnlyTests(name)
 }
 
 // withSubmoduleFiles adds the files of test-side submodules, which a diff gives as one path.
@@ -107,7 +114,7 @@ func (s *swap) decide(name string, current, other entry) change {
 	kept := change{name: name, current: current, wanted: current}
 	shared := s.sharedPart(name, current, other)
 	switch {
-	case s.isIdleTaskFile(name, current, other):
+	case s.isIdleTaskFile(name, current, other), isIgnoreFile(name) && !s.IsTest(name) && !s.hidesFiles(name, current, other):
 		return kept
 	case shared == nil:
 		return whole
