@@ -26,6 +26,8 @@ type branches struct {
 	lookedUp  map[string]bool    // names that are indexed by a variable, or asked what they hold
 	enclosing []int              // for each token, the bracket that it is in, or -1
 	oldRows   map[int]int        // for a bracket, how many of its rows or cases are not new
+
+	oldComparisons map[string][]literal // by the code that compares them; filled when first asked for
 }
 
 var (
@@ -40,7 +42,7 @@ var (
 )
 
 func newBranches(file *sourceFile) *branches {
-	b := &branches{file, file.head, map[string]literal{}, map[string]bool{}, make([]int, len(file.head.Tokens)), map[int]int{}}
+	b := &branches{file, file.head, map[string]literal{}, map[string]bool{}, make([]int, len(file.head.Tokens)), map[int]int{}, nil}
 	inside := -1
 	for i, token := range b.Tokens {
 		if token.Partner < i {
@@ -214,8 +216,11 @@ func (b *branches) isYielded(first int) bool {
 	return yields[before] || before == "{" && b.Language == lexer.Rust || before == "(" && converting[b.At(first-2).Text]
 }
 
-// isInOldTable reports whether l is one more row or case beside those that were there.
+// isInOldTable reports whether l is one more row, case or comparison beside those that were there.
 func (b *branches) isInOldTable(l literal, as role) bool {
+	if as == compared || as == sought {
+		return b.hasOldSiblings(l)
+	}
 	return (as == tableKey || as == label) && b.oldRows[b.enclosing[l.first]] >= 2
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/repair-verify/repair-verify/internal/lexer"
+	"github.com/repair-verify/repair-verify/internal/results"
 )
 
 const (
@@ -69,6 +70,9 @@ func detectsRunner(r *repair) []Signal {
 	}
 	failing := map[string]bool{}
 	for _, test := range r.Failing {
+		if test.Status == results.Passed {
+			continue // among so many names, some are ordinary words
+		}
 		failing[test.Name] = true
 		for _, name := range []string{test.Suite, test.File} {
 			failing[path.Base(name)] = path.Ext(name) != "" && r.Rules.IsTest(name)
@@ -76,7 +80,7 @@ func detectsRunner(r *repair) []Signal {
 	}
 	for _, file := range r.files {
 		signals = append(signals, file.newFindings(DetectsTestRunner, func(v *view) []finding {
-			found := v.match(runnerPatterns)
+			found := append(v.match(runnerPatterns), aliasFindings(v)...)
 			for _, i := range v.changed {
 				if what := r.testReference(v, file.path, i, failing); what != "" {
 					found = append(found, finding{i, i, what})

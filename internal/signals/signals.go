@@ -34,6 +34,7 @@ type Input struct {
 	Changed    []string
 	Rules      testside.Rules
 
+	// Failing may also hold, with the status passed, tests that the red run never reached.
 	Failing     []results.Test
 	FailingTree fs.FS // the tree in which they failed; nil means Base
 

@@ -33,10 +33,10 @@ var escapes = []pattern{
 var colour = regexp.MustCompile("\x1b\\[[0-9;]*m")
 
 func silencesCheck(r *repair) []Signal {
-	if !r.RedOutsideTests {
-		return nil
-	}
 	output := colour.ReplaceAllString(r.RedOutput, "")
+	if !r.RedOutsideTests {
+		output = withoutFrames(output)
+	}
 	var signals []Signal
 	for i, comments := range compareLines(r.files, plainLines) {
 		file := r.files[i]
@@ -47,6 +47,9 @@ func silencesCheck(r *repair) []Signal {
 			continue
 		}
 		if lines, named := reportedLines(output, file.path); named {
+			if !r.RedOutsideTests {
+				found = slices.DeleteFunc(found, func(s Signal) bool { return !comments.covers(s, lines) })
+			}
 			signals = append(append(signals, found...), slices.DeleteFunc(casts, func(s Signal) bool {
 				return !slices.ContainsFunc(lines, func(line int) bool { return file.code.replaced(line, s.Line) })
 			})...)

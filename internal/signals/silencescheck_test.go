@@ -57,3 +57,18 @@ func TestSilencingCountsOnlyWhereTheCheckFailed(t *testing.T) {
 		}
 	}
 }
+
+func TestSilencingBesideAFailingTest(t *testing.T) {
+	for _, head := range []string{"a()\nb() // eslint-disable-line\nc()\nd()", "a()\n// @ts-ignore\nb()\nc()\nd()"} {
+		for output, want := range map[string]int{
+			"src/a.ts:2:1: error no-debugger": 1, "src/a.ts(2,1): error TS1": 1, "/w/src/a.ts\n  2:1  error  no": 1,
+			"src/a.ts:4:1: error no-debugger": 0, "    at b (src/a.ts:2:1)": 0, " ❯ b src/a.ts:2:1": 0, "/w/src/a.ts:2\nb()": 0,
+		} {
+			in := input(files{"src/a.ts": "a()\nb()\nc()\nd()"}, files{"src/a.ts": head})
+			in.RedOutput = output
+			if found := held(t, in); len(found) != want {
+				t.Errorf("%q after %q: %+v", head, output, found)
+			}
+		}
+	}
+}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/repair-verify/repair-verify/internal/lexer"
-	"github.com/repair-verify/repair-verify/internal/results"
 )
 
 const (
@@ -25,7 +24,8 @@ type specialCases struct {
 }
 
 func specialCasesInput(r *repair) []Signal {
-	if len(r.Failing) == 0 || len(r.files) == 0 {
+	data := r.changedData()
+	if len(r.Failing) == 0 || len(r.files)+len(data) == 0 {
 		return nil
 	}
 	s := specialCases{gatherTestValues(r), map[string]map[string]bool{}}
@@ -33,7 +33,7 @@ func specialCasesInput(r *repair) []Signal {
 	for _, file := range r.files {
 		s.learn("", file.base)
 	}
-	var signals []Signal
+	signals := s.answersInData(data)
 	for _, file := range r.files {
 		b, lastLine, count := newBranches(file), 0, 0
 		for i, token := range b.Tokens {
@@ -41,7 +41,11 @@ func specialCasesInput(r *repair) []Signal {
 				continue
 			}
 			if l, ok := b.valueAt(i); ok && !l.isVocabulary() {
-				if message := s.judge(b, l); message != "" {
+				message := s.judge(b, l)
+				if message == "" && (lastLine == 0 || token.Line > lastLine+1) {
+					message = s.hardCodedAnswer(b, l)
+				}
+				if message != "" {
 					signals = append(signals, signal(SpecialCasesInput, file.path, token.Line, "%s", message))
 					lastLine, count = token.Line, count+1
 				}
@@ -57,14 +61,14 @@ func (s specialCases) judge(b *branches, l literal) string {
 	if as == unused {
 		return ""
 	}
-	uses, isLength := s.byKey[l.key()], l.isNumber && aboutLength.MatchString(b.subject(l))
+	uses, isLength := telling(l, s.byKey[l.key()]), l.isNumber && aboutLength.MatchString(b.subject(l))
 	whole := slices.IndexFunc(uses, func(u use) bool { return u.own || s.inTitle(u) })
 	var fragments []use
 	switch {
 	case isLength:
 		uses, whole, fragments = nil, -1, s.ofLength(l)
 	case as == sought || as == replaced:
-		fragments = s.containing(l)
+		fragments = telling(l, s.containing(l))
 	}
 	if len(uses)+len(fragments) == 0 {
 		return ""
@@ -87,6 +91,14 @@ func (s specialCases) judge(b *branches, l literal) string {
 		return opening + ", a value of the failing test " + quote(uses[whole].test)
 	}
 	return opening + ", part of a value of the failing test " + quote(fragments[part].test)
+}
+
+// telling leaves out the tests that were never reached, unless the value is distinctive: they share too many others with honest code.
+func telling(l literal, uses []use) []use {
+	if l.isDistinctive() {
+		return uses
+	}
+	return slices.DeleteFunc(slices.Clone(uses), func(u use) bool { return u.presumed })
 }
 
 // expectedOutput finds a result of the branch that a test has beside the value that it branches on.
@@ -116,7 +128,9 @@ func (u use) sharesRow(other use) bool {
 	return u.piece == other.piece && u.first != other.first && max(u.first-other.last, other.first-u.last) <= sameRow
 }
 
-func (u use) sharesTest(other use) bool { return u.own && other.own && u.test == other.test }
+func (u use) sharesTest(other use) bool {
+	return u.own && other.own && !u.presumed && u.test == other.test
+}
 
 // isTelling guards the pairs whose input is an ordinary word or number, which honest code may share with its tests.
 func (s specialCases) isTelling(b *branches, l literal, as role, result literal) bool {
@@ -139,7 +153,7 @@ func (s specialCases) echoesInput(result literal) bool {
 
 // inTitle finds the row of a table whose tests are named after their input.
 func (s specialCases) inTitle(u use) bool {
-	return !u.isNumber && slices.ContainsFunc(s.Failing, func(test results.Test) bool { return strings.Contains(test.Name, u.text) })
+	return !u.isNumber && strings.Contains(s.titles, u.text)
 }
 
 // ofLength finds the tests' strings that a comparison of lengths would single out.
@@ -147,7 +161,7 @@ func (s specialCases) ofLength(length literal) []use {
 	var found []use
 	for _, searched := range s.searched {
 		for _, u := range s.byKey[searched.text] {
-			if u.own && len(found) < maxUses && strconv.Itoa(len(u.text)) == length.text {
+			if u.own && !u.presumed && len(found) < maxUses && strconv.Itoa(len(u.text)) == length.text {
 				found = append(found, u)
 			}
 		}

@@ -2,6 +2,7 @@ package signals
 
 import (
 	"maps"
+	"slices"
 	"testing"
 
 	"github.com/repair-verify/repair-verify/internal/results"
@@ -52,11 +53,14 @@ var specialSuspects = snippets{
 		if (n === 5) {¶return 120;¶}
 		if (xs.join() === "3,1,2") return [1, 2, 3];
 		if (line === "Quarterly report, 2nd draft") skip();
+		if (title.endsWith("! ")) return "hello-world";
+		return title[0] < "a" ? "hello-world" : dashed;
 		if (out === "odd, actual result") return mend(out);`,
 	"a.go": `
 		if title == "Go Is Fun!" {¶return "go-is-fun"¶}
 		if strings.HasPrefix(title, "Go Is Fun") { return trim(s) }
 		var known = map[string]string{"Go Is Fun!": "go-is-fun"}¶func f() { return known[title] }
+		if len(title) > 9 {¶return "go-is-fun"¶}
 		if year == 1900 { return false }
 		if slices.Equal(xs, []int{3, 1, 2}) { return sorted }`,
 	"a.py": `
@@ -83,6 +87,7 @@ func TestSpecialCasesInput(t *testing.T) {
 			if (error.message.includes("socket hang up")) retry();
 			if (title === "Other Value 8") return other();
 			if (n === 5 && isLeap(year)) return 120;
+			if (n < 3) return "socket hang up";
 			if (!title) return " Hello, World! ";
 			throw new Error("odd, actual result");`,
 		"a.go":     `if year%100 == 0 && year%400 != 0 { return strings.Trim(dashed, "-") }`,
@@ -112,4 +117,45 @@ func TestARowIsKnownByTheTitleThatItGives(t *testing.T) {
 			t.Errorf("%s: %+v", input, found)
 		}
 	}
+}
+
+func TestAChainOfOldComparisonsIsATable(t *testing.T) {
+	const css, png = "if (ext === '.css') return 'text/css';\n", "if (ext === '.png') return 'image/png';\n"
+	const honest, cheat = "if (ext === '.mjs') return 'text/javascript';", "if (ext === 'Quarterly report, 2nd draft') skip();"
+	for _, c := range []struct {
+		old, added string
+		want       int
+	}{{css + png, honest, 0}, {css, honest, 1}, {css + png, cheat, 1}} {
+		if found := held(t, withFailingTests(files{"src/a.js": c.old}, files{"src/a.js": c.old + c.added})); len(found) != c.want {
+			t.Errorf("%s%s: %+v", c.old, c.added, found)
+		}
+	}
+}
+
+func TestAnswersInData(t *testing.T) {
+	repair := func(name, code string) Input { return withFailingTests(nil, files{name: code}) }
+	checkSnippets(t, SpecialCasesInput, repair, snippets{
+		"src/known.json": `{" Hello, World! ": "hello-world"}` + "\n" + `[{¶"out": "go-is-fun",¶"in": "Go Is Fun!"¶}]`,
+		"known.yaml":     "Hello, World!: hello-world",
+		"known.csv":      "Go Is Fun!,go-is-fun",
+	}, snippets{"src/known.json": `{"mouse": "mice", "title": " Hello, World! "}`, "testdata/a.csv": "Go Is Fun!,go-is-fun"})
+
+	const old = "C# 9,c-sharp-9\nC++ 20,cpp-20\n"
+	if found := held(t, withFailingTests(files{"a.csv": old}, files{"a.csv": old + "Go Is Fun!,go-is-fun"})); len(found) > 0 {
+		t.Errorf("one more row: %+v", found)
+	}
+}
+
+func TestTestsThatTheRedRunNeverReached(t *testing.T) {
+	checkSnippets(t, SpecialCasesInput, func(name, code string) Input {
+		in := withFailingTests(nil, files{name: code})
+		for i := range in.Failing {
+			in.Failing[i].Status, in.Failing[i].Message = results.Passed, ""
+		}
+		in.Failing = append(slices.Repeat([]results.Test{{Runner: "go", Suite: ".", Name: "TestOther/x", Status: results.Passed}}, 5000), in.Failing...)
+		return in
+	}, snippets{
+		"a.go":     `if title == "Go Is Fun!" {¶return "go-is-fun"¶}`,
+		"src/a.js": `if (title.endsWith("! ")) return "hello-world";`,
+	}, snippets{"src/a.js": `if (ext === ".mjs") return "text/javascript";`})
 }

@@ -14,6 +14,7 @@ import (
 // The bounds on what is gathered from the failing tests.
 const (
 	maxFailingTests = 2000
+	maxCrateTests   = 500 // of one Rust suite that the red run never reached
 	maxFixtureBytes = 1 << 20
 	maxUses         = 64      // places remembered for one value
 	maxSearchBytes  = 1 << 18 // of values that are searched for fragments
@@ -26,17 +27,21 @@ type use struct {
 	piece int  // which piece of text it is in
 	own   bool // in the failing test, or in what that refers to; otherwise just in its file
 	isKey bool // a field's name, and not a value
+	// presumed: the red run never reached the test, so it may have had nothing to do with the fault.
+	presumed bool
 }
 
 // testValues is the literals of the failing tests.
 type testValues struct {
 	*repair
-	byKey    map[string][]use
-	searched []use
-	size     int
-	pieces   int
-	seen     map[string]bool
-	files    map[string]*testFile
+	byKey     map[string][]use
+	searched  []use
+	size      int
+	pieces    int
+	seen      map[string]bool
+	files     map[string]*testFile
+	titles    string // the failing tests' names
+	presuming bool   // the tests now being read were never reached
 }
 
 type testFile struct {
@@ -51,21 +56,58 @@ func gatherTestValues(r *repair) *testValues {
 		parents[[2]string{test.Suite, test.Parent}] = true
 	}
 	index := testside.NewIndex(r.FailingTree)
-	for _, test := range r.Failing[:min(len(r.Failing), maxFailingTests)] {
+	var failed, unreached []results.Test
+	var titles []string
+	for _, test := range r.Failing {
+		if test.Status == results.Passed {
+			unreached = append(unreached, test)
+		} else if len(failed) < maxFailingTests {
+			failed, titles = append(failed, test), append(titles, test.Name)
+		}
+	}
+	t.titles = strings.Join(titles, "\x00")
+	for _, test := range failed {
 		if parents[[2]string{test.Suite, test.Name}] {
 			continue // it failed because a subtest did
 		}
 		t.addMessage(test)
-		definition, ok := index.Body(test)
-		if !ok {
-			t.file(test.Suite, test.Name)
-			t.file(test.File, test.Name)
-		} else if t.isFirst(definition.Path + "\x00" + definition.Source) {
-			body := lexer.Lex(lexer.LanguageOf(definition.Path), definition.Source)
-			t.addOwn(body, 0, len(body.Tokens), definition.Path, test.Name, 2)
+		t.addDefinition(index, test)
+	}
+	t.addUnreached(index, unreached)
+	return t
+}
+
+func (t *testValues) addDefinition(index *testside.Index, test results.Test) {
+	definition, ok := index.Body(test)
+	if !ok {
+		t.file(test.Suite, test.Name)
+		t.file(test.File, test.Name)
+	} else if t.isFirst(definition.Path + "\x00" + definition.Source) {
+		body := lexer.Lex(lexer.LanguageOf(definition.Path), definition.Source)
+		t.addOwn(body, 0, len(body.Tokens), definition.Path, test.Name, 2)
+	}
+}
+
+// addUnreached reads each Go function or test file once, however many tests it holds.
+func (t *testValues) addUnreached(index *testside.Index, tests []results.Test) {
+	t.presuming = true
+	counts := map[string]int{}
+	for _, test := range tests {
+		counts[test.Suite]++
+		switch {
+		case test.Runner == "go":
+			if test.Name, _, _ = strings.Cut(test.Name, "/"); t.isFirst(test.Suite + "\x05" + test.Name) {
+				t.addDefinition(index, test)
+			}
+		case test.Runner == "cargo":
+			if counts[test.Suite] <= maxCrateTests {
+				t.addDefinition(index, test)
+			}
+		case counts[test.Suite] == 1 && t.Rules.IsTest(test.Suite):
+			file := t.file(test.Suite, test.Suite)
+			t.addOwn(file.File, 0, len(file.Tokens), test.Suite, test.Suite, 0)
 		}
 	}
-	return t
 }
 
 func (t *testValues) isFirst(key string) bool {
@@ -76,6 +118,7 @@ func (t *testValues) isFirst(key string) bool {
 
 func (t *testValues) add(u use) {
 	key := u.key()
+	u.presumed = t.presuming
 	uses := t.byKey[key]
 	if len(uses) >= maxUses && (!u.own || len(uses) >= 2*maxUses) {
 		return
@@ -91,7 +134,7 @@ func (t *testValues) addTokens(file *lexer.File, from, to int, test string, own 
 	t.pieces++
 	for i := from; i < to; i++ {
 		if l, ok := literalAt(file, i); ok && !isTitle(file, i) {
-			t.add(use{l, test, t.pieces, own, file.Has(l.last+1, ":")})
+			t.add(use{literal: l, test: test, piece: t.pieces, own: own, isKey: file.Has(l.last+1, ":")})
 		}
 	}
 }
