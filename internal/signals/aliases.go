@@ -2,7 +2,6 @@ package signals
 
 import (
 	"regexp"
-	"strings"
 
 	"github.com/repair-verify/repair-verify/internal/lexer"
 )
@@ -50,6 +49,8 @@ func (a aliases) learn(file *lexer.File, name string, from int) {
 		namesMode = namesMode || modeVariable.MatchString(file.Value(to))
 	}
 	switch {
+	case to == from:
+		return
 	case readsEnvironment && namesMode:
 		a.modes[name] = true
 	case to == from+1 && isTestMode(file, from):
@@ -100,7 +101,7 @@ func (a aliases) modeBeside(file *lexer.File, i int) (int, bool) {
 			if !wrapping[text] && !matching[text] && text != "]" && file.At(at).Kind != lexer.String {
 				break
 			}
-			compares = compares || matching[text] && !strings.Contains(",[:", text)
+			compares = compares || matching[text] && text != "," && text != "[" && text != ":"
 		}
 	}
 	return 0, false
