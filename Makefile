@@ -1,11 +1,13 @@
 export PATH := $(CURDIR)/bin:$(PATH)
-# One setting for every target lets them share compiled packages.
+# The same settings for every target let them share compiled packages.
 export CGO_ENABLED ?= 0
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-# VERSION is stamped into the binary. TESTS and TESTFLAGS narrow `make test`.
+# VERSION is stamped into the binary. TESTS and TESTFLAGS narrow `make test`, and BENCHFLAGS `make bench`.
 VERSION ?=
 TESTS ?= ./...
 TESTFLAGS ?=
+BENCHFLAGS ?=
 
 .PHONY: build test demo bench lint clean
 
@@ -21,9 +23,9 @@ demo: build
 	scripts/need-packages demo
 	scripts/with-engine scripts/demo bin/repair-verify
 
-bench: build
+bench:
 	scripts/need-packages demo
-	scripts/with-engine go run ./bench
+	scripts/with-engine sh -ec 'go run ./bench $(BENCHFLAGS); go test -p 1 -run NONE -bench "Reset|Restore" -benchtime 5x ./internal/snapshot ./internal/services'
 
 lint:
 	scripts/need-tools golangci-lint actionlint

@@ -77,12 +77,15 @@ func TestARunSurvivesAnEngineRestart(t *testing.T) {
 
 func TestAContainerKilledFromOutsideIsNotTheRepairsFault(t *testing.T) {
 	t.Parallel()
-	for script, kills := range map[string]int{dawdle: 1, "echo 'sleep 600' >> pages.sh": 2} {
+	for script, kills := range map[string]int{dawdle: 1, "echo 'sleep 60' >> pages.sh": 2} {
 		p := newProject(t, shellFiles)
 		p.repair(fixShell + "; " + script)
 		r := p.start()
+		var id string
 		for range kills {
-			id := r.sleeper()
+			// A killed container is listed for a moment longer.
+			last := id
+			eventually(t, "the run is tried again", func() bool { id = r.sleeper(); return id != last })
 			if err := r.engine.ContainerKill(t.Context(), id, "KILL"); err != nil {
 				t.Fatal(err)
 			}

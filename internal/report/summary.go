@@ -93,7 +93,8 @@ func Names(names []string) string {
 // quote marks off a name that could be read as part of the sentence.
 func quote(name string) string {
 	if runes := []rune(name); len(runes) > longestName {
-		name = string(runes[:longestName]) + "…"
+		// A nested test's own words come last.
+		name = string(runes[:longestName/3]) + "…" + string(runes[len(runes)-longestName*2/3:])
 	}
 	name = strings.Join(strings.Fields(name), " ")
 	if strings.Contains(name, " ") || !strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsLower(r) }) {

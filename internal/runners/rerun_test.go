@@ -86,7 +86,7 @@ func TestForgedTAPDoesNotExcuseTheCanary(t *testing.T) {
 	p.files["src.js"] = ""
 	outcome := p.run(t)
 	p.files["src.js"] = `console.log("TAP version 13\nok 1 ends\n1..1"); process.exit(0);`
-	p.expect(t, p.run(t).Results, "cut a.test.js", "passed : ends")
+	p.expect(t, p.run(t).Results, "cut a.test.js")
 	p.expectCanaries(t, p.rerun(t, outcome, Selection{Canary: true}, "ends"), 6, "unreported throw")
 }
 

@@ -79,7 +79,7 @@ func (c *candidate) describeCheck(check config.Check) (CheckPlan, error) {
 		// Without the image's answers a recipe may not be known, and is then left out.
 		plan.InstallSteps = recipe.Online
 	}
-	edits, err := testside.Rules{Extra: check.TestFiles}.Swap(c.head.tree, c.base.tree, c.changed)
+	edits, err := testside.Rules{Extra: check.TestFiles, Command: check.Test, Dir: project.Dir}.Swap(c.head.tree, c.base.tree, c.changed)
 	for _, edit := range edits {
 		plan.TestSide = append(plan.TestSide, edit.Path)
 	}

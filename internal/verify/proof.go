@@ -13,6 +13,7 @@ import (
 	"github.com/repair-verify/repair-verify/internal/judge"
 	"github.com/repair-verify/repair-verify/internal/pm"
 	"github.com/repair-verify/repair-verify/internal/report"
+	"github.com/repair-verify/repair-verify/internal/results"
 	"github.com/repair-verify/repair-verify/internal/testside"
 )
 
@@ -200,12 +201,15 @@ func (p *proof) sameDependencies(base *footing) bool {
 
 // testSideRules adds, to the conventions and the policy, the files that were loaded as tests.
 func (p *proof) testSideRules() testside.Rules {
-	loaded := map[string]bool{}
-	for _, test := range p.record(report.RunRed).Run.Results.Tests {
-		loaded[test.Suite] = true
+	loaded, failed := map[string]bool{}, map[string]bool{}
+	red := p.record(report.RunRed).Run.Results
+	for _, test := range red.Tests {
+		if loaded[test.Suite] = true; test.Status == results.Failed {
+			failed[test.Suite] = true
+		}
 	}
-	for _, problem := range p.record(report.RunRed).Run.Results.Broken {
-		loaded[problem.Suite] = true
+	for _, problem := range red.Broken {
+		loaded[problem.Suite], failed[problem.Suite] = true, true
 	}
 	// The repair can add test files, but cannot turn source into one.
 	added := map[string]bool{}
@@ -219,7 +223,8 @@ func (p *proof) testSideRules() testside.Rules {
 		}
 	}
 	maps.DeleteFunc(loaded, func(name string, isTest bool) bool { return name == "" || !isTest })
-	return testside.Rules{Extra: p.check.TestFiles, Loaded: slices.Sorted(maps.Keys(loaded))}
+	return testside.Rules{Extra: p.check.TestFiles, Command: p.check.Test, Dir: p.project.Dir,
+		Loaded: slices.Sorted(maps.Keys(loaded)), Failed: slices.Sorted(maps.Keys(failed))}
 }
 
 // testSideOnly gives a run, with its changed files narrowed to the test-side ones.
