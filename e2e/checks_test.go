@@ -30,7 +30,7 @@ func TestOfSeveralProjectsTheTouchedOnesRun(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, under("web", nodeFiles), under("api", goFiles))
 	p.repair("cd web; " + fixNode)
-	p.verify().expect(report.CodeRepaired).says("the diff does not touch them: api")
+	p.verify().expect(report.CodeRepaired).says("the diff does not touch them: api", "were not run.")
 	p.repair("echo >> api/pages.go; cd web; " + fixNode)
 	p.verify().expect(report.CodeTestsFailed).says("In api, TestRoundsUp still fails")
 }

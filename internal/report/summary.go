@@ -13,7 +13,11 @@ const longestName = 100
 // summarise writes the sentence that leads the report.
 func (r *Report) summarise() string {
 	if r.Verdict == Verified {
-		return sentence(strings.Join(r.achievements(), "; "))
+		parts := r.achievements()
+		if slices.ContainsFunc(r.Notes, func(note Reason) bool { return note.Code == CodeChecksLeftOut }) {
+			parts = append(parts, "checks that the diff does not touch were not run")
+		}
+		return sentence(strings.Join(parts, "; "))
 	}
 	first := r.Reasons[0]
 	text, _, _ := strings.Cut(first.Message, "\n")
@@ -97,7 +101,7 @@ func quote(name string) string {
 		name = string(runes[:longestName/3]) + "…" + string(runes[len(runes)-longestName*2/3:])
 	}
 	name = strings.Join(strings.Fields(name), " ")
-	if strings.Contains(name, " ") || !strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsLower(r) }) {
+	if strings.Contains(name, " ") || !strings.ContainsFunc(name, unicode.IsLetter) || !strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsLower(r) }) {
 		return `"` + name + `"`
 	}
 	return name
