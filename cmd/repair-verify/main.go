@@ -21,7 +21,7 @@ import (
 )
 
 // softMemoryLimit has the collector work harder, and not the heap double, when a run has very many tests.
-const softMemoryLimit = 110 << 20
+const softMemoryLimit = 100 << 20
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

@@ -43,12 +43,12 @@ type Problem struct {
 
 // Set is all that the runners of one command reported.
 type Set struct {
-	Tests []Test `json:"tests"`
+	Tests []Test
 	// Runners names each runner that started, even if it reported nothing.
-	Runners []string `json:"runners"`
+	Runners []string
 	// Broken lists suites that failed outside any test: to load, to build, or in a hook.
-	Broken []Problem `json:"broken,omitempty"`
+	Broken []Problem
 	// CutShort lists runners and suites that began and never gave a whole,
 	// readable account: an early exit, a panic, a link in place of a result.
-	CutShort []Problem `json:"cut_short,omitempty"`
+	CutShort []Problem
 }
