@@ -41,17 +41,18 @@ BEGIN {
 func (b *bench) memory() error {
 	const limit = 150 << 20
 	p := projects[0]
-	for name, body := range map[string]string{
-		"1 GiB of test output": `line := strings.Repeat("x", 1023); for range 1 << 20 { fmt.Println(line) }`,
-		"200,000 tests":        `for i := range 200000 { t.Run(fmt.Sprint(strings.ToLower("Case "), i), func(*testing.T) {}) }`,
+	// go test holds a package's output in its own memory, so the flood comes from the command.
+	for name, c := range map[string]struct{ subtests, test string }{
+		"1 GiB of test output": {"1", `yes "$(seq -s ' ' 40)" | head -c 1073741824; go test ./...`},
+		"200,000 tests":        {"200000", "go test ./..."},
 	} {
 		repo, err := shell(b.scratch, `cd "$(mktemp -d -p .)"; git init -q; `+p.make+`
-printf 'package pages\nimport ("fmt"; "strings"; "testing")\nfunc TestMuch(t *testing.T) { %s }\n' "$1" > much_test.go
-commit red; `+p.fix+`; commit fix; pwd`, body)
+printf 'package pages\nimport ("fmt"; "testing")\nfunc TestMany(t *testing.T) { for i := range %s { t.Run(fmt.Sprint("case ", i), func(*testing.T) {}) } }\n' "$1" > many_test.go
+commit red; `+p.fix+`; commit fix; pwd`, c.subtests)
 		var peaks []int64
 		cache := filepath.Join(b.scratch, "memory")
 		for range 2 {
-			_, peak, runErr := b.verify(repo, cache, report.Verified, "--head", "fix")
+			_, peak, runErr := b.verify(repo, cache, report.Verified, "--head", "fix", "--test", c.test)
 			peaks, err = append(peaks, peak), errors.Join(err, runErr)
 		}
 		if err := errors.Join(err, b.dropCache(cache)); err != nil {
