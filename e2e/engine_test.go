@@ -109,11 +109,14 @@ func (r *process) finish() *result {
 	return result
 }
 
-// sleeper waits for a container of the process in which `sleep` runs, and returns its id.
+// sleeper waits until `sleep` runs in the repair run's container, and returns its id.
 func (r *process) sleeper() (id string) {
 	r.t.Helper()
 	eventually(r.t, "a container runs sleep", func() bool {
 		for _, c := range r.containers(false) {
+			if !strings.HasSuffix(c.Names[0], "-repair") {
+				continue
+			}
 			if top, err := r.engine.ContainerTop(r.t.Context(), c.ID, nil); err == nil && strings.Contains(fmt.Sprint(top.Processes), "sleep ") {
 				id = c.ID
 			}

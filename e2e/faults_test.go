@@ -64,7 +64,7 @@ func TestOldAndNewEnginesBothWork(t *testing.T) {
 	}
 }
 
-const dawdle = `echo 'sleep 2' >> pages.sh`
+const dawdle = `echo 'sleep 4' >> pages.sh`
 
 func TestARunSurvivesAnEngineRestart(t *testing.T) {
 	t.Parallel()
