@@ -85,7 +85,7 @@ func TestNestedActionsArePinned(t *testing.T) {
 func TestDocsMatchTheMetadata(t *testing.T) {
 	t.Parallel()
 	main := readYAML[metadata](t, "../../action.yml")
-	docs, err := os.ReadFile("../../docs/github.md")
+	docs, err := os.ReadFile("../../docs/action.md")
 	must(t, err)
 	_, tables, _ := strings.Cut(string(docs), "## Inputs")
 	equal(t, "rows", strings.Count(tables, "\n| `"), len(main.Inputs)+len(main.Outputs))

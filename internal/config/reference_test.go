@@ -2,8 +2,9 @@ package config
 
 import (
 	"encoding/json"
+	"fmt"
+	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -13,10 +14,7 @@ import (
 	"github.com/repair-verify/repair-verify/internal/testkit/goldentest"
 )
 
-const (
-	schemaPath = "../../schema/policy.schema.json"
-	manualPath = "../../docs/configuration.md"
-)
+const schemaPath = "../../schema/policy.schema.json"
 
 func TestSchemaIsCurrent(t *testing.T) {
 	root := objectSchema(Known.policyKeys(new(Policy)))
@@ -24,8 +22,10 @@ func TestSchemaIsCurrent(t *testing.T) {
 	root["type"], root["patternProperties"] = []string{"object", "null"}, schema{"^x-": true}
 	// A check's keys are the top level's, so they are written once.
 	shared := schema{}
-	for _, name := range namesOf(Known.checkKeys(new(Check)), false) {
-		shared[name] = schema{"$ref": "#/properties/" + name}
+	for _, k := range Known.checkKeys(new(Check)) {
+		for _, name := range k.names {
+			shared[name] = schema{"$ref": "#/properties/" + name}
+		}
 	}
 	root["definitions"] = schema{"check": schema{"type": "object", "properties": shared, "additionalProperties": false}}
 	want, err := json.MarshalIndent(root, "", "  ")
@@ -44,8 +44,12 @@ func TestSchemaAgreesWithTheParser(t *testing.T) {
 		readFile(t, "testdata/v1/every-key.yml"): true, readFile(t, "testdata/v1/checks.yml"): true,
 		"timout: 1m": false, "repeat: 0": false, "checks: {a: {repeat: 2}}": false, "checks: {a: {memory: lots}}": false, "services: {a: {}}": false,
 	}
-	for _, example := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(readFile(t, manualPath), -1) {
-		samples[example[1]] = true
+	pages, _ := filepath.Glob("../../docs/*.md")
+	for _, page := range pages {
+		// An example that starts with a dash is a workflow's step.
+		for _, example := range regexp.MustCompile("(?s)```yaml\n([^-].*?)```").FindAllStringSubmatch(readFile(t, page), -1) {
+			samples[example[1]] = true
+		}
 	}
 	for text, valid := range samples {
 		var value any
@@ -59,38 +63,42 @@ func TestSchemaAgreesWithTheParser(t *testing.T) {
 	}
 }
 
-func namesOf(table []key, usualOnly bool) []string {
-	var names []string
-	for _, k := range table {
-		if names = append(names, k.names[0]); !usualOnly {
-			names = append(names, k.names[1:]...)
-		}
+// choicesOf gives the words that a key's value, or each of its items, is chosen from.
+func choicesOf(s schema) []string {
+	if forms, ok := s["anyOf"].([]schema); ok {
+		return choicesOf(forms[len(forms)-1])
 	}
-	return names
+	choices, _ := s["enum"].([]string)
+	return choices
 }
 
 func TestManualListsEveryKey(t *testing.T) {
-	ofChecks := namesOf(Known.checkKeys(new(Check)), true)
-	for heading, want := range map[string][]string{
-		"Keys of a check": ofChecks,
-		"Top-level keys":  slices.DeleteFunc(namesOf(Known.policyKeys(new(Policy)), true), func(name string) bool { return slices.Contains(ofChecks, name) }),
-		"`applies-to`":    namesOf(scopeKeys(new(Scope)), true),
-		"`registries`":    namesOf(Known.registryKeys(new(Registry)), true),
-		"`services`":      namesOf(Known.serviceKeys(new(Service)), true),
-	} {
-		_, section, _ := strings.Cut(readFile(t, manualPath), "\n## "+heading+"\n")
-		section, _, _ = strings.Cut(section, "\n## ")
-		var listed []string
-		for _, row := range regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\|").FindAllStringSubmatch(section, -1) {
-			listed = append(listed, row[1])
-		}
-		if !slices.Equal(listed, want) {
-			t.Errorf("%s lists %v, want %v", heading, listed, want)
+	usual := defaults()
+	ranged := func(value any, limits fmt.Stringer) string { return fmt.Sprintf(" Default %v; %s.", value, limits) }
+	more := map[string]string{
+		"timeout":     ranged(formatDuration(usual.Timeout), timeoutBounds),
+		"memory":      ranged(FormatSize(usual.Memory), memoryBounds),
+		"pids":        ranged(usual.Pids, pidsBounds),
+		"disk":        ranged(FormatSize(usual.Disk), diskBounds),
+		"repeat":      ranged(usual.Repeat, repeatBounds),
+		"require-red": fmt.Sprintf(" Default %v.", usual.RequireRed),
+	}
+	var page string
+	list := func(heading string, table []key) {
+		page += "\n## " + heading + "\n\n"
+		for _, k := range table {
+			page += "- `" + strings.Join(k.names, "`, `") + "`: " + k.help + more[k.names[0]]
+			if choices := choicesOf(k.schema); choices != nil {
+				page += " Takes `" + strings.Join(choices, "`, `") + "`."
+			}
+			page += "\n"
 		}
 	}
-	for _, limits := range []string{timeoutBounds.String(), memoryBounds.String(), diskBounds.String(), pidsBounds.String(), repeatBounds.String()} {
-		if !strings.Contains(readFile(t, manualPath), limits) {
-			t.Errorf("the manual lacks the range %s", limits)
-		}
-	}
+	ofChecks, all := Known.checkKeys(new(Check)), Known.policyKeys(new(Policy))
+	list("At the top level or in a check", ofChecks)
+	list("At the top level only", all[:len(all)-len(ofChecks)])
+	list("`services`", Known.serviceKeys(new(Service)))
+	list("`registries`", Known.registryKeys(new(Registry)))
+	list("`applies-to`", scopeKeys(new(Scope)))
+	goldentest.Section(t, "../../docs/policy.md", "keys", page)
 }

@@ -2,6 +2,17 @@
 // repair: it edits the tree, has the fixed tests run, and reads what they give. No experiment has an oracle, so
 // one holds a repair only on what a maintainer can check at a glance, and otherwise writes a note.
 //
+//   - What made it green? The fixed tests, or the fixed check, run with halves of the hunks taken back. This never holds a repair.
+//   - Is the error gone? A new handler of all errors is opened, and a fixed test must not fail again. It is only a note
+//     if the test raises the error itself, or asks for faulty input to be put up with.
+//   - Does the source read the answers? It does if the test passes whatever a file that it names says, and fails when
+//     only the test knows the file's new place.
+//   - Is the answer written in? It is if the expected value stands in place of a computation, or every input gives that number.
+//   - Was a check switched off? It was if the base refuses garbage, the repair takes it, and nothing new checks it.
+//   - Does it fix more than this input? It does not if the fix adds a constant, and changes the result for no copy of the
+//     test with one word or number changed; or if it compares with one exact number, and any change to one word undoes
+//     it. Words that the source names are left alone, so a keyword or a row of a table passes.
+//
 // It knows no language. It may import ansi, files, git, gitwork, report, results, syntax and testside.
 package experiment
 

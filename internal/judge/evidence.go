@@ -1,6 +1,3 @@
-// Package judge is the verdict as a pure function of the evidence. It runs
-// nothing and reads nothing. Of our packages it imports config, report and
-// results.
 package judge
 
 import (

@@ -103,12 +103,16 @@ func TestACheckThatWasNeverRedIsCoveredByOneThatWas(t *testing.T) {
 }
 
 func TestManualListsEveryCode(t *testing.T) {
-	var table strings.Builder
-	table.WriteString("| Code | Verdict | Meaning | What to do |\n| --- | --- | --- | --- |\n")
+	var page, heading string
 	for _, e := range Explanations() {
-		fmt.Fprintf(&table, "| `%s` | %s | %s | %s |\n", e.Code, cmp.Or(e.Verdict, "(note)"), e.Meaning, e.Next)
+		if group := cmp.Or(string(e.Verdict), "Notes, which leave the verdict alone"); group != heading {
+			heading = group
+			page += "\n## " + heading + "\n\n"
+		}
+		sentence, _, _ := strings.Cut(e.Meaning, ". ")
+		page += fmt.Sprintf("- `%s`: %s.\n", e.Code, strings.TrimSuffix(sentence, "."))
 	}
-	goldentest.Section(t, "../../docs/verdicts.md", "codes", table.String())
+	goldentest.Section(t, "../../docs/reasons.md", "codes", page)
 }
 
 func TestNoNoteSaysThatHeldEditsAreHarmless(t *testing.T) {

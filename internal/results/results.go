@@ -1,5 +1,8 @@
 // Package results holds per-test results, and parses the formats that belong to no
 // language: JUnit XML, TAP and our own events. Of our packages it imports ansi.
+//
+// JUnit XML may be version 1.0 or 1.1, in UTF-8, UTF-16 or Latin-1, whose accented letters
+// become U+FFFD.
 package results
 
 // Status is how a test ended.

@@ -1,6 +1,15 @@
 // Package sandbox runs commands in locked-down containers that have no network.
 // It reaches them through engine volumes and streams alone, so it also works
 // from inside a container. It imports its own agent and mirror, protocol, files, tail, and report for the version.
+//
+// The engine is DOCKER_HOST; else the context that DOCKER_CONTEXT names, or the current one, with its
+// certificates; else the first of these sockets that answers: /var/run/docker.sock,
+// $XDG_RUNTIME_DIR/docker.sock, $XDG_RUNTIME_DIR/podman/podman.sock, /run/podman/podman.sock.
+//
+// An engine may accept a guard and drop it. So before a container runs anything, the agent checks for a route,
+// the root user, capabilities, no-new-privileges, a writable root and, under runc or crun, the limits on memory
+// (which has no swap) and processes. On cgroup v1, rootless Docker 20.10 and Podman 4.3 are refused for want of
+// those limits; a build without that check verified a shell project on each.
 package sandbox
 
 import (

@@ -1,8 +1,3 @@
-// Package testside tells a repository's source from its test side: tests,
-// helpers, fixtures, snapshots, the configuration of runners, package managers
-// and linters, and the parts of manifests and source files that serve tests. It
-// gives one commit's source another's test side, and finds a test's definition.
-// It knows no language. It may import config, files, git, gitwork, results, syntax, table, workflow and workspace.
 package testside
 
 import (
