@@ -18,6 +18,6 @@
 // expanded.
 //
 // A check's name has up to 64 letters, digits, ".", "_" and "-". Its words give the
-// default kind: lint, eslint, format or vet; types, typecheck, tsc or mypy; build or
-// compile. Any other name, and any with "test" in it, is a test.
+// default kind: lint, format or a linter's name; types, typecheck or a type checker's;
+// build or compile. Any other name, and any with "test" in it, is a test.
 package config

@@ -81,6 +81,7 @@ func TestManualListsEveryKey(t *testing.T) {
 		"pids":        ranged(usual.Pids, pidsBounds),
 		"disk":        ranged(FormatSize(usual.Disk), diskBounds),
 		"repeat":      ranged(usual.Repeat, repeatBounds),
+		"image":       fmt.Sprintf(" Default %s.", usual.Image),
 		"require-red": fmt.Sprintf(" Default %v.", usual.RequireRed),
 	}
 	var page string
@@ -97,6 +98,7 @@ func TestManualListsEveryKey(t *testing.T) {
 	ofChecks, all := Known.checkKeys(new(Check)), Known.policyKeys(new(Policy))
 	list("At the top level or in a check", ofChecks)
 	list("At the top level only", all[:len(all)-len(ofChecks)])
+	clear(more) // A service's image has no default.
 	list("`services`", Known.serviceKeys(new(Service)))
 	list("`registries`", Known.registryKeys(new(Registry)))
 	list("`applies-to`", scopeKeys(new(Scope)))

@@ -109,8 +109,7 @@ func TestManualListsEveryCode(t *testing.T) {
 			heading = group
 			page += "\n## " + heading + "\n\n"
 		}
-		sentence, _, _ := strings.Cut(e.Meaning, ". ")
-		page += fmt.Sprintf("- `%s`: %s.\n", e.Code, strings.TrimSuffix(sentence, "."))
+		page += fmt.Sprintf("- `%s`: %s\n", e.Code, e.Meaning)
 	}
 	goldentest.Section(t, "../../docs/reasons.md", "codes", page)
 }
