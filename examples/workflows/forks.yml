@@ -43,7 +43,6 @@ jobs:
     if: ${{ !cancelled() && needs.verify-repair.result != 'skipped' }}
     runs-on: ubuntu-latest
     permissions:
-      actions: read
       checks: write
       contents: read
       pull-requests: write

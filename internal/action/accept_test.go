@@ -134,6 +134,9 @@ func TestPublishedWorkflowEdit(t *testing.T) {
 
 	w.push(with{"CODEOWNERS": "* @agent"})
 	w.run(w.workflowRun(), w.saved(w.pastEdit(report.CodeRepaired))).wantError(report.CodeReportUntrusted, "CODEOWNERS")
+	unchecked.Head = w.pull.Head
+	w.run(w.workflowRun(), w.saved(unchecked, newReport(w.red, w.pull.Head, report.CodeTestsFailed)))
+	w.approveAs("boss").want(2, "")
 }
 
 func TestTheChecksAreRunPastAWorkflowEdit(t *testing.T) {

@@ -66,13 +66,21 @@ func (j *job) collect(ctx context.Context, c *commits) ([]*report.Report, error)
 	return append(failures, valid...), nil
 }
 
-// ranChecks reports whether a saved report shows more than the gate.
-func ranChecks(patterns []string) bool {
-	paths, _ := expand(patterns)
-	return slices.ContainsFunc(first(paths, maxReports), func(path string) bool {
+// savedOnlyTheGate reports whether every verifying job found that the gate is enough. Their word is taken
+// as a verdict would be: this job's token may not read CI's history, which has moved on in any case.
+func (j *job) savedOnlyTheGate(ctx context.Context) bool {
+	paths, missing := expand(j.inputs.reports)
+	if len(missing) > 0 || len(paths) > maxReports || slices.ContainsFunc(paths, func(path string) bool {
 		r, err := report.Read(path)
-		return err != nil || len(r.Checks) > 0
-	})
+		return err != nil || !r.GateOnly || r.Head != j.subject.head || j.forkCouldWrite(r)
+	}) {
+		return false
+	} else if j.subject.pull == nil {
+		return true
+	}
+	// Under another key, those jobs cannot have seen that someone asked for more.
+	comment, _ := j.api.FindComment(ctx, j.subject.pull.Number, j.marker())
+	return !decodeState(comment.Body).Asked
 }
 
 // expand turns paths, globs and folders into files, and returns the patterns that gave none.
@@ -120,9 +128,9 @@ func (c *commits) requiredChecks(ctx context.Context, reports []*report.Report, 
 	return names, err
 }
 
-// couldPass reports whether a report passes, or would once it is approved.
+// couldPass reports whether a report passes, or would once it is approved. Another one may hold its checks.
 func couldPass(r *report.Report) bool {
-	return r.Verdict.Severity() <= report.NeedsReview.Severity() || isAcceptable([]*report.Report{r}, false)
+	return r.Verdict.Severity() <= report.NeedsReview.Severity() || isAcceptable([]*report.Report{r}, true)
 }
 
 func missingChecks(required []string, reports []*report.Report) []string {
@@ -142,12 +150,14 @@ func missingChecks(required []string, reports []*report.Report) []string {
 
 // checkReport says why a report cannot be believed, if it cannot.
 func (j *job) checkReport(ctx context.Context, c *commits, r *report.Report) error {
-	editable := j.repairCouldWrite(r)
-	if editable && j.subject.pull != nil && j.subject.pull.Fork {
+	if j.forkCouldWrite(r) {
 		return errors.New("it comes from a fork's own workflow run, which could forge it; verify under workflow_run instead")
 	}
 	if err := j.checkHead(r); err != nil {
 		return err
+	}
+	if r.GateOnly {
+		return errors.New("only the gate was run for it, and this change must be verified; comment `/repair-verify`")
 	}
 	if !couldPass(r) {
 		return nil // It can never pass, so forging it gains nothing.
@@ -164,7 +174,7 @@ func (j *job) checkReport(ctx context.Context, c *commits, r *report.Report) err
 	if _, err := c.repo.Resolve(ctx, r.Base); err != nil {
 		return fmt.Errorf("its base %s is not in this repository", short(r.Base))
 	}
-	return j.checkGate(ctx, c, r, editable)
+	return j.checkGate(ctx, c, r, j.repairCouldWrite(r))
 }
 
 func (j *job) checkHead(r *report.Report) error {
@@ -172,6 +182,10 @@ func (j *job) checkHead(r *report.Report) error {
 		return nil
 	}
 	return fmt.Errorf("it is about commit %q, and the head is %s", short(r.Head), short(j.subject.head))
+}
+
+func (j *job) forkCouldWrite(r *report.Report) bool {
+	return j.subject.pull != nil && j.subject.pull.Fork && j.repairCouldWrite(r)
 }
 
 // repairCouldWrite reports whether the workflow that made r came from the repair's own commit.

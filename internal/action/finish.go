@@ -41,21 +41,26 @@ func (j *job) finish(ctx, postCtx context.Context, reports []*report.Report) int
 // record writes the report and the outputs, before anything that can stall.
 func (j *job) record(p *posting) {
 	worst := report.Merge(p.reports)
-	if j.outputDir != "" {
-		path := filepath.Join(j.outputDir, "report.json")
-		if err := worst.Write(path); err != nil {
-			j.warnf("%v", err)
-		} else {
-			j.setOutput("report", path)
-		}
-	}
+	j.saveReport(worst)
 	j.setOutput("verdict", string(worst.Verdict))
 	j.setOutput("summary", render.SafeLog(render.Truncate(worst.Summary, 1000)))
 	j.setOutput("feedback", render.Feedback(worst, j.inputs.feedbackBytes))
-	j.setOutput("output-dir", j.outputDir)
 	j.setOutput("base", p.state.Base)
 	j.setOutput("head", p.state.Head)
 	j.setOutput("approved-by", p.state.ApprovedBy)
+}
+
+func (j *job) saveReport(r *report.Report) {
+	if j.outputDir == "" {
+		return
+	}
+	j.setOutput("output-dir", j.outputDir)
+	path := filepath.Join(j.outputDir, "report.json")
+	if err := r.Write(path); err != nil {
+		j.warnf("%v", err)
+	} else {
+		j.setOutput("report", path)
+	}
 }
 
 func (j *job) recordComment(comment github.Comment) {

@@ -21,11 +21,13 @@ const maxTargetHistory = 10
 // needsOnlyTheGate reports whether the change is known to be no repair. Whatever is in doubt is verified.
 func (j *job) needsOnlyTheGate(ctx context.Context, c *commits) bool {
 	s, scope := j.subject, c.policy.AppliesTo
-	if s.asked || j.inputs.mode == modePublish && ranChecks(j.inputs.reports) {
-		return false
-	}
 	ctx, cancel := context.WithTimeout(ctx, lookupTime)
 	defer cancel()
+	if j.inputs.mode == modePublish {
+		return j.savedOnlyTheGate(ctx)
+	} else if s.asked {
+		return false
+	}
 	if s.queued != nil {
 		// An accepted workflow edit may well be red under the old workflow, and a queue's entry cannot be approved.
 		past, err := j.loadPast(ctx, *s.queued)
@@ -120,11 +122,17 @@ func (j *job) passByGate(ctx context.Context, c *commits) ([]*report.Report, err
 	r, err := j.runGate(ctx, c, cmp.Or(j.subject.base, c.mergeBase))
 	if err != nil {
 		return nil, err
-	} else if len(r.Reasons) == 0 {
-		return nil, nothingToRepair
 	}
+	r.GateOnly, r.OutputDir = true, j.outputDir
 	r.BaseChoice = &report.BaseChoice{Why: "there is no failure to reproduce, so only the gate was run"}
-	return []*report.Report{r}, nil
+	if len(r.Reasons) > 0 {
+		return []*report.Report{r}, nil
+	}
+	// To a job that publishes, no report at all is an error.
+	r.Reasons = []report.Reason{{Code: report.CodeNothingRed, Message: "CI was not red, so only the gate was run"}}
+	r.Conclude()
+	j.saveReport(r)
+	return nil, nothingToRepair
 }
 
 // runGate does what a verification begins with. It needs no engine.

@@ -2,6 +2,9 @@ package action
 
 import (
 	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -50,7 +53,7 @@ func TestNothingToRepairPassesQuietly(t *testing.T) {
 	for _, run := range []func() step{
 		func() step { return w.run(w.workflowRun()) },
 		func() step { return w.run(w.pullRequest()) },
-		func() step { return w.run(w.workflowRun(), w.saved()) },
+		func() step { return w.runSplit(w.workflowRun()) },
 		func() step { return w.run(w.mergeGroup()) },
 	} {
 		s := run().want(0, "skipped")
@@ -61,6 +64,65 @@ func TestNothingToRepairPassesQuietly(t *testing.T) {
 	}
 	equal(t, "check runs", len(w.ourChecks()), 4)
 	equal(t, "comments", len(w.github.Comments()), 0)
+}
+
+// runSplit verifies in a job for each set of inputs, and publishes in another, as forks.yml and matrix.yml do.
+// That job's token cannot read CI's history.
+func (w *world) runSplit(e event, jobs ...with) step {
+	if len(jobs) == 0 {
+		jobs = []with{nil}
+	}
+	uploads := w.TempDir()
+	for i, inputs := range jobs {
+		if s := w.run(e, inputs, with{"post": "false", "fail-on": "none"}); s.outputs["report"] != "" {
+			must(w.T, os.CopyFS(filepath.Join(uploads, strconv.Itoa(i)), os.DirFS(s.outputs["output-dir"])))
+		}
+	}
+	for _, scope := range []string{"actions", "statuses"} {
+		w.permit(scope, "")
+		defer w.permit(scope, "read")
+	}
+	return w.run(e, with{"mode": "publish", "reports": uploads})
+}
+
+func TestAMatrixHasNothingToRepairUntilSomeoneAsks(t *testing.T) {
+	w, matrix := newGreenWorld(t), []with{{"check": "test"}, {"check": "lint"}}
+	w.pull.Fork = "stranger/project"
+	w.savePull()
+	w.runSplit(w.workflowRun(), matrix...).want(0, "skipped")
+	w.wantCheck(w.pull.Head, "success")
+	w.runSplit(w.mergeGroup(), matrix...).want(0, "skipped")
+
+	w.pushGreen(with{ciPath: "on: push\n"})
+	w.runSplit(w.workflowRun(), matrix...).want(3, "rejected")
+	w.runSplit(w.says("keeper", "/repair-verify approve "+w.pull.Head), matrix...).want(0, "rejected")
+	w.runSplit(w.mergeGroup(), matrix...).want(0, "rejected")
+
+	w.origin.Git("rm", "--quiet", ciPath)
+	w.pushGreen(with{"a": "1"})
+	w.verify = giving(report.CodeTestLost)
+	w.runSplit(w.says("reviewer", "/repair-verify"), matrix...).want(4, "needs-review")
+	w.pushGreen(with{"a": "2"})
+	w.runSplit(w.workflowRun(), matrix...).want(4, "needs-review")
+	w.runSplit(w.workflowRun(), with{"key": "other"}).wantError(report.CodeReportUntrusted, "only the gate")
+}
+
+func TestWhoseWordThereIsNothingToRepair(t *testing.T) {
+	w := newGreenWorld(t)
+	w.pull.Fork = "stranger/project"
+	w.savePull()
+	quiet := w.run(w.workflowRun(), with{"post": "false"}).want(0, "skipped").report()
+	w.run(w.workflowRun(), w.saved()).wantError(report.CodeReportMissing, "no report")
+	failed := newReport(w.red, w.pull.Head, report.CodeTestsFailed)
+	failed.OutputDir = quiet.OutputDir
+	w.run(w.workflowRun(), w.saved(quiet, failed)).want(1, "failed")
+	w.run(w.pullRequest(), w.saved(quiet)).wantError(report.CodeReportUntrusted, "fork")
+	w.run(w.workflowRun(), w.saved(quiet), with{"pull-request": "7"}).want(0, "skipped")
+
+	w.pushGreen(with{"CODEOWNERS": "* @agent"})
+	w.run(w.workflowRun(), w.saved(quiet)).wantError(report.CodeReportUntrusted, "is about commit")
+	quiet.Head = w.pull.Head
+	w.run(w.workflowRun(), w.saved(quiet)).want(3, "rejected")
 }
 
 func TestWhatHasNothingToRepair(t *testing.T) {

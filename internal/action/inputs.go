@@ -74,8 +74,11 @@ func readInputs(runner *toolkit.Runner) (inputs, error) {
 		failOn:        r.verdicts("fail-on"),
 		feedbackBytes: cmp.Or(r.number("feedback-bytes", maxFeedbackBytes), defaultFeedbackBytes),
 	}
-	// One check's verdict must not take the name of the whole verification's.
-	in.key = cmp.Or(in.key, notInKey.ReplaceAllString(in.check, "_"))
+	// One check's verdict must not take the name of the whole verification's. A job that posts
+	// nothing is a part of that whole, and reads what is stored under its name.
+	if in.post {
+		in.key = cmp.Or(in.key, notInKey.ReplaceAllString(in.check, "_"))
+	}
 	if in.mode == modePublish && len(in.reports) == 0 {
 		r.refuse("reports", "the reports to publish, one path or glob a line")
 	}

@@ -24,7 +24,8 @@ type posting struct {
 
 // newState has no verdict yet.
 func (j *job) newState() state {
-	s := state{Head: j.subject.head, Pusher: j.subject.pusher, Asked: j.subject.asked, GateOnly: j.gateOnly}
+	s := state{Head: j.subject.head, Pusher: j.subject.pusher, GateOnly: j.gateOnly}
+	s.Asked = j.subject.asked && !j.gateOnly // a job that publishes may need an input just to find the pull request
 	if j.subject.pull != nil {
 		s.PullRequest = j.subject.pull.Number
 	}

@@ -40,6 +40,8 @@ type Report struct {
 	Checks []Check `json:"checks"`
 	// Required names each check that this change needs, whether or not it ran here.
 	Required []string `json:"required_checks"`
+	// GateOnly says that the Action found no failure to reproduce, and so ran nothing but the gate.
+	GateOnly bool `json:"gate_only,omitempty"`
 
 	Stages  []Stage `json:"stages"`
 	Seconds float64 `json:"seconds"`
