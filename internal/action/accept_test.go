@@ -59,6 +59,7 @@ func TestWhoMayAcceptAWorkflowEdit(t *testing.T) {
 	for login, reply := range (with{"reviewer": "maintain or admin", "robot[bot]": "a person", "agent": "author"}) {
 		contains(t, w.approveAs(login).want(2, "").log, reply)
 	}
+	contains(t, w.run(w.says("boss", "/repair-verify approve "+w.pull.Head[:7])).want(2, "").log, "the whole hash")
 	viaApp := w.says("boss", "/repair-verify approve "+w.pull.Head)
 	viaApp.payload["comment"] = githubtest.Comment{
 		Author: "boss", Body: "/repair-verify approve " + w.pull.Head, App: "coding-agent",

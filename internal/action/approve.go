@@ -102,6 +102,10 @@ func (j *job) checkApprover(ctx context.Context, command approveCommand, past pa
 		return usage.Errorf("only a person with write access can approve")
 	case past.states[0].Verdict == report.Rejected && command.access < github.Maintain:
 		return usage.Errorf("only a person with the maintain or admin role can accept a workflow edit")
+	case past.states[0].Verdict == report.Rejected && command.hash() != j.subject.pull.Head:
+		// Another commit is easily given the same start, and the list of attempts that would show it can be edited.
+		return usage.Errorf("to accept a workflow edit, give the whole hash: `/repair-verify approve %s`",
+			j.subject.pull.Head)
 	case command.access == github.Admin:
 		return nil
 	}

@@ -19,7 +19,7 @@ func newHeldWorld(t *testing.T) *world {
 }
 
 func (w *world) approveAs(login string) step {
-	return w.run(w.says(login, "/repair-verify approve "+w.pull.Head[:7]+"\r\nLooks right."))
+	return w.run(w.says(login, "/repair-verify approve "+w.pull.Head+"\r\nLooks right."))
 }
 
 // tamper edits our comment's hidden state, as anyone with write access can.
@@ -38,7 +38,7 @@ func (w *world) tamper(edit func(*state)) {
 func TestApprovalHoldsForOneCommitAndItsReasons(t *testing.T) {
 	w := newHeldWorld(t)
 	contains(t, w.onlyComment(), "/repair-verify approve "+w.pull.Head)
-	s := w.approveAs("reviewer").want(0, "needs-review")
+	s := w.run(w.says("reviewer", "/repair-verify approve "+w.pull.Head[:7])).want(0, "needs-review")
 	equal(t, "verifier ran", s.options != nil, false)
 	equal(t, "annotations", len(w.wantCheck(w.pull.Head, "success").Output.Annotations), 1)
 	equal(t, "check runs", len(w.ourChecks()), 1)
