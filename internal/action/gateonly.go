@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/repair-verify/repair-verify/internal/action/github"
 	"github.com/repair-verify/repair-verify/internal/report"
@@ -15,8 +16,12 @@ import (
 const nothingToRepair skip = "CI was not red before this commit, and no protected path is touched, " +
 	"so there is nothing to repair. No test was run here. To verify it anyway, comment `/repair-verify`."
 
-// maxTargetHistory is how far the target branch is searched for a job that its latest commits did not run.
-const maxTargetHistory = 10
+const (
+	// maxTargetHistory is how far the target branch is searched for a job that its latest commits did not run.
+	maxTargetHistory = 10
+	// maxRedAge keeps a workflow that no longer runs on the target branch from counting as red for ever.
+	maxRedAge = 90 * 24 * time.Hour
+)
 
 // needsOnlyTheGate reports whether the change is known to be no repair. Whatever is in doubt is verified.
 func (j *job) needsOnlyTheGate(ctx context.Context, c *commits) bool {
@@ -85,7 +90,14 @@ func (j *job) targetIsGreen(ctx context.Context, c *commits) bool {
 		}
 		commit = parents[0]
 	}
-	return allPassed()
+	// A workflow that waits for certain paths can stay red for many more commits than were searched.
+	return allPassed() && !slices.ContainsFunc(onHead, func(r github.Result) bool {
+		if r.Workflow == "" || settled(r) {
+			return false
+		}
+		red, err := j.history().FailedLast(ctx, r.Workflow, j.subject.target, j.subject.pull.Opened.Add(-maxRedAge))
+		return red || err != nil
+	})
 }
 
 // pullWasNeverARepair reports whether no commit that the pull request has had failed CI, may still fail

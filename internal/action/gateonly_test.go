@@ -130,6 +130,29 @@ func TestWhatHasNothingToRepair(t *testing.T) {
 	addRun := func(w *world, run githubtest.Run) {
 		w.github.Edit(func(s *githubtest.State) { s.Runs = append(s.Runs, run) })
 	}
+	// ranLongAgo has a workflow of the head end in those ways on main, further back than commits are searched.
+	ranLongAgo := func(w *world, age time.Duration, conclusions ...string) {
+		w.pull.Opened = time.Now()
+		run := githubtest.Run{Commit: w.red, Name: "Backend", Path: ".github/workflows/backend.yml", Branch: "main",
+			Event: "push", Created: time.Now().Add(-age)}
+		for _, run.Conclusion = range conclusions {
+			addRun(w, run)
+		}
+		for i := range maxTargetHistory {
+			w.ci(w.advanceMain(with{"docs": strconv.Itoa(i)}), "success")
+		}
+		w.rebase()
+		run.Commit, run.Branch, run.Conclusion = w.pull.Head, "fix", "success"
+		addRun(w, run)
+	}
+	failedBesideUs := func(w *world, job string) {
+		addRun(w, githubtest.Run{Suite: 9, Commit: w.pull.Head, Path: ".github/workflows/verify.yml",
+			Event: "pull_request", Conclusion: "failure"})
+		w.github.Edit(func(s *githubtest.State) {
+			s.Checks = append(s.Checks, githubtest.Check{Suite: 9, Commit: w.pull.Head, Name: job, Conclusion: "failure"})
+		})
+		w.pushGreen(with{"a": "1"})
+	}
 	const passes, verified = "skipped", "needs-review"
 	for _, c := range []struct {
 		name, want string
@@ -174,6 +197,27 @@ func TestWhatHasNothingToRepair(t *testing.T) {
 			w.ci(w.advanceMain(with{"b": "1"}), "success")
 			w.rebase()
 			w.job(w.pull.Head, "backend", "success")
+		}},
+		{"red on main, many commits ago", verified, func(w *world) { ranLongAgo(w, 0, "success", "failure", "cancelled") }},
+		{"mended on main, many commits ago", passes, func(w *world) { ranLongAgo(w, 0, "failure", "success") }},
+		{"red when it last ran on main, a year ago", passes, func(w *world) { ranLongAgo(w, 4*maxRedAge, "failure") }},
+		{"red in our own workflow", verified, func(w *world) { failedBesideUs(w, "unit") }},
+		{"only our own job was red", passes, func(w *world) { failedBesideUs(w, "judge") }},
+		{"a rerun that was cancelled", verified, func(w *world) {
+			addRun(w, githubtest.Run{Commit: w.pull.Head, Name: "CI", Event: "push", Conclusion: "cancelled", Attempt: 2})
+			w.pushGreen(with{"a": "1"})
+		}},
+		{"red on a later page", verified, func(w *world) {
+			w.job(w.red, "lint", "failure")
+			for i := range 150 {
+				w.job(w.red, "shard "+strconv.Itoa(i), "success")
+			}
+		}},
+		{"more commits than are looked up", verified, func(w *world) {
+			for range maxHistory {
+				w.origin.Git("commit", "--quiet", "--allow-empty", "--message=more")
+			}
+			w.pushGreen(with{"a": "1"})
 		}},
 		{"main mended since", passes, func(w *world) {
 			w.ci(w.red, "failure")

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -39,6 +40,8 @@ const (
 type Result struct {
 	Name  string
 	State State
+	// Workflow is set for a whole run, to the path of its file.
+	Workflow string
 }
 
 // Workflow identifies the running workflow, whose jobs are not CI.
@@ -79,6 +82,11 @@ type workflowRun struct {
 	Path string `json:"path"`
 }
 
+// runListing has the newest first.
+type runListing struct {
+	Runs []workflowRun `json:"workflow_runs"`
+}
+
 // Jobs lists the jobs that passed or failed on commit, ours aside.
 func (h *History) Jobs(ctx context.Context, commit string) ([]Job, error) {
 	found, err := h.read(ctx, commit)
@@ -105,6 +113,24 @@ func (h *History) Heads(ctx context.Context, pull PullRequest) ([]string, error)
 		}
 	}
 	return heads, err
+}
+
+// FailedLast reports whether a workflow failed when a push to branch last ran it to the end, after since.
+func (h *History) FailedLast(ctx context.Context, workflow, branch string, since time.Time) (bool, error) {
+	query := url.Values{"branch": {branch}, "event": {"push"}, "created": {">=" + since.UTC().Format(time.RFC3339)}}
+	found, err := read(ctx, h.client, func() (runListing, *gh.Response, error) {
+		return get[runListing](ctx, h.client,
+			"actions/workflows/"+url.PathEscape(path.Base(workflow))+"/runs?"+query.Encode())
+	})
+	if errors.Is(err, ErrDenied) {
+		return false, nil // The token has read other runs, so the workflow is new.
+	}
+	for _, run := range found.Runs {
+		if state := stateOf(run.GetConclusion()); state == Passed || state == Failed {
+			return state == Failed, nil
+		}
+	}
+	return false, err
 }
 
 func (h *History) read(ctx context.Context, commit string) (record, error) {
@@ -147,21 +173,27 @@ func (h *History) read(ctx context.Context, commit string) (record, error) {
 		if isCI {
 			found.addJob(job, state)
 		}
-		if mayFail := i >= 0 && runs[i].GetConclusion() == "success"; isCI && (state != Failed || !mayFail) {
-			found.addResult(job.Name, state)
+		// The tests may share our workflow. Such a job proves nothing green, since it may as well be one of ours.
+		isSibling := i >= 0 && runs[i].testsItsCommit() && name != h.own.Job && (state == Failed || state == Running)
+		if mayFail := i >= 0 && runs[i].GetConclusion() == "success"; (isCI || isSibling) && (state != Failed || !mayFail) {
+			found.addResult(Result{Name: job.Name, State: state})
 		}
 	}
 	for _, status := range statuses {
 		found.addJob(Job{Name: status.GetContext(), URL: status.GetTargetURL()}, stateOf(status.GetState()))
-		found.addResult(status.GetContext(), stateOf(status.GetState()))
+		found.addResult(Result{Name: status.GetContext(), State: stateOf(status.GetState())})
 	}
 	for _, run := range runs {
 		if !h.isCIRun(run) {
 			continue
 		}
 		job := Job{Name: run.GetName(), URL: run.GetHTMLURL(), Started: run.GetRunStartedAt().Time}
-		if found.addResult(job.Name, stateOf(run.GetConclusion())); len(checks) == 0 {
-			found.addJob(job, stateOf(run.GetConclusion()))
+		state := stateOf(run.GetConclusion())
+		if state == Cancelled && run.GetRunAttempt() > 1 {
+			state = Running // A rerun hides how the first attempt ended, and this one never answered for it.
+		}
+		if found.addResult(Result{job.Name, state, run.file()}); len(checks) == 0 {
+			found.addJob(job, state)
 		}
 	}
 	h.known[commit] = found
@@ -174,9 +206,9 @@ func (r *record) addJob(job Job, state State) {
 	}
 }
 
-func (r *record) addResult(name string, state State) {
-	if state != 0 && !hasOurName(name) {
-		r.results = append(r.results, Result{name, state})
+func (r *record) addResult(result Result) {
+	if result.State != 0 && !hasOurName(result.Name) {
+		r.results = append(r.results, result)
 	}
 }
 
@@ -198,19 +230,22 @@ func stateOf(conclusion string) State {
 }
 
 func (r workflowRun) file() string {
-	path, _, _ := strings.Cut(r.Path, "@")
-	return path
+	file, _, _ := strings.Cut(r.Path, "@")
+	return file
 }
 
 func (h *History) isCIRun(run workflowRun) bool {
-	path := run.file()
 	own := run.GetName() == h.own.Name
-	if path != "" && h.own.Path != "" {
-		own = path == h.own.Path
+	if file := run.file(); file != "" && h.own.Path != "" {
+		own = file == h.own.Path
 	}
+	return !own && run.testsItsCommit()
+}
+
+func (r workflowRun) testsItsCommit() bool {
 	// These run the default branch's workflow and test no commit, but are listed under one.
 	indirect := []string{"workflow_run", "pull_request_target", "issue_comment", "issues", "dynamic"}
-	return !own && !slices.Contains(indirect, run.GetEvent())
+	return !slices.Contains(indirect, r.GetEvent())
 }
 
 func unlessDenied[T any](denied *bool, list func() ([]T, error)) ([]T, error) {
@@ -232,11 +267,8 @@ func (c *Client) statuses(ctx context.Context, commit string) ([]*gh.RepoStatus,
 }
 
 func (c *Client) workflowRuns(ctx context.Context, query url.Values) ([]workflowRun, error) {
-	type listing struct {
-		Runs []workflowRun `json:"workflow_runs"`
-	}
 	return readAll(ctx, c, func(page gh.ListOptions) ([]workflowRun, *gh.Response, error) {
-		found, response, err := get[listing](ctx, c,
+		found, response, err := get[runListing](ctx, c,
 			fmt.Sprintf("actions/runs?%s&per_page=%d&page=%d", query.Encode(), page.PerPage, max(page.Page, 1)))
 		return found.Runs, response, err
 	})

@@ -61,6 +61,7 @@ type Run struct {
 	// Fork is the repository that holds Branch, if it is not ours.
 	Branch, Fork string
 	Created      time.Time
+	Attempt      int
 }
 
 func (c Check) json(server string) object {
@@ -174,12 +175,12 @@ func (s *Server) listRuns(header http.Header, r *http.Request) (int, any) {
 	var items []object
 	fits := func(filter, value string) bool { return cmp.Or(r.FormValue(filter), value) == value }
 	since, _ := time.Parse(">="+time.RFC3339, r.FormValue("created"))
-	for _, run := range s.state.Runs {
+	for _, run := range slices.Backward(s.state.Runs) {
 		if fits("head_sha", run.Commit) && fits("branch", run.Branch) && fits("event", run.Event) &&
-			!run.Created.Before(since) {
+			!run.Created.Before(since) && slices.Contains([]string{"", path.Base(run.Path)}, r.PathValue("file")) {
 			items = append(items, object{
 				"id": run.Suite, "check_suite_id": run.Suite, "head_sha": run.Commit, "name": run.Name, "path": run.Path,
-				"event": run.Event, "conclusion": run.Conclusion,
+				"event": run.Event, "conclusion": run.Conclusion, "run_attempt": run.Attempt,
 				"head_repository": object{"full_name": cmp.Or(run.Fork, Repository)},
 				"html_url":        fmt.Sprintf("%s/%s/actions/runs/%d", s.URL, Repository, run.Suite),
 			})

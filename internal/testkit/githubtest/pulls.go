@@ -103,6 +103,7 @@ func (s *Server) addRoutes(mux *http.ServeMux) {
 		{"GET", "commits/{commit}/status", "statuses", s.listStatuses},
 		{"POST", "statuses/{commit}", "statuses", s.writeStatus},
 		{"GET", "actions/runs", "actions", s.listRuns},
+		{"GET", "actions/workflows/{file}/runs", "actions", s.listRuns},
 		{"GET", "actions/jobs/{id}", "actions", s.getJob},
 		{"GET", "actions/jobs/{id}/logs", "actions", s.getLog},
 	} {
