@@ -12,6 +12,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/repair-verify/repair-verify/internal/inspect/testside"
 	"github.com/repair-verify/repair-verify/internal/report"
@@ -20,6 +21,9 @@ import (
 
 // maxPerKind bounds the signals of one kind in one file. The first few say all that a reviewer needs.
 const maxPerKind = 50
+
+// maxExcerpts is as many signals as a terminal lists.
+const maxExcerpts = 10
 
 // Input is a repair, and the failure that it claims to mend.
 type Input struct {
@@ -69,10 +73,34 @@ func Scan(in Input) ([]Signal, error) {
 	})
 	counts := map[[2]string]int{}
 	found = slices.CompactFunc(found, func(a, b Signal) bool { return reflect.DeepEqual(a, b) })
-	return slices.DeleteFunc(found, func(s Signal) bool {
+	found = slices.DeleteFunc(found, func(s Signal) bool {
 		counts[[2]string{string(s.Code), s.Path}]++
 		return counts[[2]string{string(s.Code), s.Path}] > maxPerKind
-	}), nil
+	})
+	for i, s := range found[:min(len(found), maxExcerpts)] {
+		found[i].Detail = r.excerpt(s.Path, s.Line)
+	}
+	return found, nil
+}
+
+// excerpt shows a line of changed code among its neighbours, so that a reviewer need not open the file.
+func (r *Repair) excerpt(path string, line int) string {
+	i := slices.IndexFunc(r.files, func(file *sourceFile) bool { return file.path == path })
+	if i < 0 {
+		return ""
+	}
+	var shown []string
+	number := 0
+	for text := range strings.Lines(r.files[i].head.Source) {
+		mark := ' '
+		if number++; number == line {
+			mark = '>'
+		}
+		if line-1 <= number && number <= line+2 {
+			shown = append(shown, strings.TrimRight(fmt.Sprintf("%c%4d  %.160s", mark, number, text), " \r\n"))
+		}
+	}
+	return strings.Join(shown, "\n")
 }
 
 func signal(code report.Code, path string, line int, format string, args ...any) Signal {

@@ -47,6 +47,15 @@ func held(t testing.TB, in signals.Input) []signals.Signal {
 	return slices.DeleteFunc(scan(t, in), func(s signals.Signal) bool { return s.Code == report.CodeDependencyChanged })
 }
 
+func TestASignalShowsItsCode(t *testing.T) {
+	found := held(t, input(files{"a.js": "one();\n"},
+		files{"a.js": "one();\ntwo();\nif (process.env.JEST_WORKER_ID) {\r\n  three();\n}\nfour();\n"}))
+	const want = "    2  two();\n>   3  if (process.env.JEST_WORKER_ID) {\n    4    three();\n    5  }"
+	if len(found) != 1 || found[0].Detail != want {
+		t.Errorf("got %+v", found)
+	}
+}
+
 // snippets maps a file's name to pieces of code, one to a line, in which "¶" breaks a line.
 type snippets map[string]string
 
