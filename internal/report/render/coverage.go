@@ -54,13 +54,18 @@ func (p *page) notChecked(r *report.Report) {
 	if len(r.Checks) == 0 && r.Verdict != report.Verified {
 		lines = append(lines, "- No job or test was run.")
 	}
+	more := 0
 	for _, note := range r.NotChecked {
-		if line := "- " + p.prose(note.Message); !slices.Contains(first(lines, openGaps), line) {
-			lines = append(lines, line)
+		switch {
+		case slices.Contains(p.gaps, note.Message):
+		case len(lines) < min(p.budget.items, openGaps):
+			lines, p.gaps = append(lines, "- "+p.prose(note.Message)), append(p.gaps, note.Message)
+		default:
+			more++
 		}
 	}
-	if most := min(p.budget.items, openGaps); most < len(lines) {
-		lines = append(lines[:most], fmt.Sprintf("- and %d more, in the notes", len(lines)-most))
+	if more > 0 {
+		lines = append(lines, fmt.Sprintf("- and %d more, in the notes", more))
 	}
 	if len(lines) > 0 {
 		p.add("**Not checked**", strings.Join(lines, "\n"))

@@ -44,7 +44,10 @@ func (p *page) folded(r *report.Report) {
 		open := min(len(shown), openReasons)
 		p.foldReasons(report.Count(len(r.Reasons)-open, "more finding"), r, shown[open:])
 	}
-	p.foldReasons(report.Count(len(r.Notes), "note"), r, first(r.Notes, p.budget.items))
+	notes := slices.DeleteFunc(slices.Clone(r.Notes), func(note report.Reason) bool {
+		return slices.Contains(p.gaps, note.Message) && note.Path+note.Detail+note.Policy == ""
+	})
+	p.foldReasons(report.Count(len(notes), "note"), r, first(notes, p.budget.items))
 }
 
 func (p *page) foldReasons(title string, r *report.Report, reasons []report.Reason) {
@@ -148,15 +151,16 @@ func (p *page) method(r *report.Report) {
 		header := []string{"Run", "Result", "Passed", "Failed", "Skipped", "Time"}
 		p.table(header, len(check.Runs), len(check.Runs), func(i int) []string {
 			run := check.Runs[i]
-			result, took := "red", seconds(run.Seconds)
+			_, name := wordStage(run.Name)
+			result, took := "fails", seconds(run.Seconds)
 			if run.Green {
-				result = "green"
+				result = "passes"
 			}
 			if run.Cached {
 				took = "remembered"
 			}
 			return []string{
-				p.prose(run.Name), result, fmt.Sprint(run.Passed), fmt.Sprint(run.Failed), fmt.Sprint(run.Skipped), took,
+				p.prose(name), result, fmt.Sprint(run.Passed), fmt.Sprint(run.Failed), fmt.Sprint(run.Skipped), took,
 			}
 		})
 	}

@@ -38,6 +38,8 @@ type page struct {
 	MarkdownOptions
 	budget budget
 	blocks []string
+	// gaps are the messages that are listed as not checked.
+	gaps []string
 }
 
 // Markdown renders reports of one repair, worst verdict first. It shows less

@@ -194,8 +194,11 @@ func TestWhatWasNotCheckedIsShownUnfolded(t *testing.T) {
 		{Code: report.CodeCacheNote, Message: "rebuilt"}, {Code: report.CodeFileNotRead, Message: "the script"},
 	}}
 	r.Conclude()
-	open, _, _ := strings.Cut(Markdown([]*report.Report{r}, MarkdownOptions{}), "<details>")
+	open, folded, _ := strings.Cut(Markdown([]*report.Report{r}, MarkdownOptions{}), "<details>")
 	if !strings.Contains(open, "**Not checked**\n\n- the script\n") || strings.Contains(open, "rebuilt") {
 		t.Errorf("got:\n%s", open)
+	}
+	if strings.Contains(folded, "the script") || !strings.Contains(folded, "rebuilt") {
+		t.Errorf("got, folded:\n%s", folded)
 	}
 }
