@@ -41,6 +41,37 @@ func (w *world) act(e event, folders with, steps string) (log string, err error)
 	return string(out), err
 }
 
+// The job has no engine, so it cannot have started a container.
+func TestTheRealActionAsARequiredCheck(t *testing.T) {
+	sandboxtest.SkipIfShort(t)
+	w, tools := newGreenWorld(t), t.TempDir()
+	w.permit("statuses", "write")
+	run := func(e event, output, status string) string {
+		log, err := w.act(e, with{"repair-verify/repair-verify@main": projectRoot(t)}, fmt.Sprintf(`
+      - uses: actions/checkout@v7
+      - id: it
+        uses: repair-verify/repair-verify@main
+        with: {fail-on: error}
+        env: {DOCKER_HOST: "unix://%s/no-engine.sock", RUNNER_TOOL_CACHE: %[1]s}
+      - run: echo "The output is ${{ steps.it.outputs.verdict }}/${{ steps.it.outputs.approved-by }}."`, tools))
+		if err != nil {
+			t.Fatalf("act, which must be on PATH: %v\n%s", err, log)
+		}
+		contains(t, log, "The output is "+output+".")
+		w.wantCheck(w.pull.Head, status)
+		last := w.github.Statuses()[len(w.github.Statuses())-1]
+		equal(t, "status", last.Commit+" "+last.Context+" "+last.State, w.pull.Head+" repair-verify/verdict "+status)
+		return log
+	}
+	run(w.workflowRun(), "skipped/", "success")
+	equal(t, "comments", len(w.github.Comments()), 0)
+
+	w.pushGreen(with{ciPath: "on: push\n"})
+	contains(t, run(w.workflowRun(), "rejected/", "failure"), "an earlier job kept")
+	contains(t, w.onlyComment(), "/repair-verify approve "+w.pull.Head, "**Not checked**")
+	run(w.says("keeper", "/repair-verify approve "+w.pull.Head), "rejected/keeper", "success")
+}
+
 // cacheStandIn gives actions/cache a folder to keep files in, under the name by which cached/action.yml uses it.
 func cacheStandIn(t *testing.T) (name, folder string) {
 	cache, store := gittest.New(t), t.TempDir()

@@ -120,7 +120,10 @@ func TestHeldThenPublishedThenApprovedEndToEnd(t *testing.T) {
 // TestTheRealAction builds the command from source, once, for both of its parts.
 func TestTheRealAction(t *testing.T) {
 	sandboxtest.SkipIfShort(t)
-	w := newWorld(t)
+	w := newWorld(t, with{ciPath: `on: pull_request
+jobs:
+  test: {runs-on: ubuntu-latest, steps: [{uses: actions/checkout@v4}, {name: Unit, run: npm test}]}
+  windows: {runs-on: windows-latest, steps: [{uses: actions/checkout@v4}, {run: npm test}]}`})
 	inputs, err := json.Marshal(forReal)
 	must(t, err)
 	log, err := w.act(w.pullRequest(), with{"repair-verify/repair-verify@main": projectRoot(t)}, fmt.Sprintf(`
@@ -137,7 +140,9 @@ func TestTheRealAction(t *testing.T) {
 		t.Fatalf("act, which must be on PATH: %v\n%s", err, log)
 	}
 	contains(t, log, "The output is verified.")
-	contains(t, w.onlyComment(), "Repair verified", "adds")
+	unfolded, _, _ := strings.Cut(w.onlyComment(), "<details>")
+	contains(t, unfolded, "Repair verified", "adds", "the job `test` of `ci.yml`: red at the step `Unit`",
+		"**Not checked**\n\n- windows")
 	w.wantCheck(w.pull.Head, "success")
 
 	w.push(with{"sum.js": "for (;;) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);\n"})

@@ -1,9 +1,14 @@
 package action
 
 import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"fmt"
 	"testing"
 
 	"github.com/repair-verify/repair-verify/internal/report"
+	"github.com/repair-verify/repair-verify/internal/testkit/githubtest"
 )
 
 func TestUpdatingTheBranchKeepsAVerifiedRepairVerified(t *testing.T) {
@@ -38,4 +43,22 @@ func TestPublishAsksThePolicyWhichChecksAreNeeded(t *testing.T) {
 	equal(t, "checks and fixed tests", [2]int{len(whole.Checks), len(whole.Tests.Fixed)}, [2]int{2, 1})
 	fixed.Checks = nil
 	w.run(w.pullRequest(), w.saved(fixed)).wantError(report.CodeReportUntrusted, "no check")
+}
+
+// The state is spelt out as the first release stored it, since open pull requests outlive an upgrade.
+func TestAnApprovalThatTheFirstReleaseStoredStillHolds(t *testing.T) {
+	w := newWorld(t)
+	w.verify = giving(report.CodeTestLost)
+	var packed bytes.Buffer
+	writer := gzip.NewWriter(&packed)
+	fmt.Fprintf(writer, `{"PullRequest":7,"Head":%q,"Base":%q,"Verdict":"needs-review","Summary":"Held.",
+		"Digest":"bd17e5301413ab46b75a87406a0dac9ef101cc9e67b889e5e9d08515bf9c582a","Codes":["test-lost"],
+		"Pusher":"","ApprovedBy":"reviewer","ApprovedIn":1,"Attempts":null,"Reports":null}`, w.pull.Head, w.red)
+	must(t, writer.Close())
+	text := "<!-- repair-verify-state " + base64.StdEncoding.EncodeToString(packed.Bytes()) + " -->"
+	w.github.Edit(func(s *githubtest.State) {
+		s.Checks = []githubtest.Check{{ID: 1, Commit: w.pull.Head, Name: "repair-verify", ExternalID: "repair-verify:A",
+			Conclusion: "success", Output: githubtest.Output{Text: text}}}
+	})
+	equal(t, "approved-by", w.run(w.workflowRun()).want(0, "needs-review").outputs["approved-by"], "reviewer")
 }
