@@ -90,9 +90,14 @@ func (j *job) targetIsGreen(ctx context.Context, c *commits) bool {
 		}
 		commit = parents[0]
 	}
-	// A workflow that waits for certain paths can stay red for many more commits than were searched.
-	return allPassed() && !slices.ContainsFunc(onHead, func(r github.Result) bool {
-		if r.Workflow == "" || settled(r) {
+	return allPassed() && !j.mayBeRedFromEarlier(ctx, slices.DeleteFunc(slices.Clone(onHead), settled))
+}
+
+// mayBeRedFromEarlier asks after workflows that the target branch's latest commits did not run.
+// One that waits for certain paths can stay red there for any number of commits.
+func (j *job) mayBeRedFromEarlier(ctx context.Context, unseen []github.Result) bool {
+	return slices.ContainsFunc(unseen, func(r github.Result) bool {
+		if r.Workflow == "" {
 			return false
 		}
 		red, err := j.history().FailedLast(ctx, r.Workflow, j.subject.target, j.subject.pull.Opened.Add(-maxRedAge))

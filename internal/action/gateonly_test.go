@@ -149,7 +149,8 @@ func TestWhatHasNothingToRepair(t *testing.T) {
 		addRun(w, githubtest.Run{Suite: 9, Commit: w.pull.Head, Path: ".github/workflows/verify.yml",
 			Event: "pull_request", Conclusion: "failure"})
 		w.github.Edit(func(s *githubtest.State) {
-			s.Checks = append(s.Checks, githubtest.Check{Suite: 9, Commit: w.pull.Head, Name: job, Conclusion: "failure"})
+			s.Checks = append(s.Checks,
+				githubtest.Check{Suite: 9, Commit: w.pull.Head, Name: job, Conclusion: "failure"})
 		})
 		w.pushGreen(with{"a": "1"})
 	}
@@ -198,13 +199,13 @@ func TestWhatHasNothingToRepair(t *testing.T) {
 			w.rebase()
 			w.job(w.pull.Head, "backend", "success")
 		}},
-		{"red on main, many commits ago", verified, func(w *world) { ranLongAgo(w, 0, "success", "failure", "cancelled") }},
-		{"mended on main, many commits ago", passes, func(w *world) { ranLongAgo(w, 0, "failure", "success") }},
+		{"red on main long ago", verified, func(w *world) { ranLongAgo(w, 0, "success", "failure", "cancelled") }},
+		{"mended on main long ago", passes, func(w *world) { ranLongAgo(w, 0, "failure", "success") }},
 		{"red when it last ran on main, a year ago", passes, func(w *world) { ranLongAgo(w, 4*maxRedAge, "failure") }},
 		{"red in our own workflow", verified, func(w *world) { failedBesideUs(w, "unit") }},
 		{"only our own job was red", passes, func(w *world) { failedBesideUs(w, "judge") }},
 		{"a rerun that was cancelled", verified, func(w *world) {
-			addRun(w, githubtest.Run{Commit: w.pull.Head, Name: "CI", Event: "push", Conclusion: "cancelled", Attempt: 2})
+			addRun(w, githubtest.Run{Commit: w.pull.Head, Name: "CI", Conclusion: "cancelled", Attempt: 2})
 			w.pushGreen(with{"a": "1"})
 		}},
 		{"red on a later page", verified, func(w *world) {

@@ -157,27 +157,7 @@ func (h *History) read(ctx context.Context, commit string) (record, error) {
 	}
 
 	for _, check := range checks {
-		job := Job{Name: check.GetName(), URL: check.GetHTMLURL(), Started: check.GetStartedAt().Time}
-		if jobPage.MatchString(job.URL) {
-			job.ID = check.GetID()
-		}
-		i := slices.IndexFunc(runs, func(run workflowRun) bool {
-			return run.GetCheckSuiteID() != 0 && run.GetCheckSuiteID() == check.GetCheckSuite().GetID()
-		})
-		// Without the workflow run, only the job's name tells. A matrix adds " (values)".
-		name, _, _ := strings.Cut(job.Name, " (")
-		isCI, state := name != h.own.Job, stateOf(check.GetConclusion())
-		if i >= 0 {
-			job.Workflow, isCI = runs[i].file(), h.isCIRun(runs[i])
-		}
-		if isCI {
-			found.addJob(job, state)
-		}
-		// The tests may share our workflow. Such a job proves nothing green, since it may as well be one of ours.
-		isSibling := i >= 0 && runs[i].testsItsCommit() && name != h.own.Job && (state == Failed || state == Running)
-		if mayFail := i >= 0 && runs[i].GetConclusion() == "success"; (isCI || isSibling) && (state != Failed || !mayFail) {
-			found.addResult(Result{Name: job.Name, State: state})
-		}
+		h.addCheck(&found, check, runs)
 	}
 	for _, status := range statuses {
 		found.addJob(Job{Name: status.GetContext(), URL: status.GetTargetURL()}, stateOf(status.GetState()))
@@ -198,6 +178,31 @@ func (h *History) read(ctx context.Context, commit string) (record, error) {
 	}
 	h.known[commit] = found
 	return found, nil
+}
+
+func (h *History) addCheck(found *record, check *gh.CheckRun, runs []workflowRun) {
+	job := Job{Name: check.GetName(), URL: check.GetHTMLURL(), Started: check.GetStartedAt().Time}
+	if jobPage.MatchString(job.URL) {
+		job.ID = check.GetID()
+	}
+	i := slices.IndexFunc(runs, func(run workflowRun) bool {
+		return run.GetCheckSuiteID() != 0 && run.GetCheckSuiteID() == check.GetCheckSuite().GetID()
+	})
+	// Without the workflow run, only the job's name tells. A matrix adds " (values)".
+	name, _, _ := strings.Cut(job.Name, " (")
+	isCI, state := name != h.own.Job, stateOf(check.GetConclusion())
+	if i >= 0 {
+		job.Workflow, isCI = runs[i].file(), h.isCIRun(runs[i])
+	}
+	if isCI {
+		found.addJob(job, state)
+	}
+	// The tests may share our workflow. Such a job proves nothing green, since it may as well be one of ours.
+	isSibling := i >= 0 && runs[i].testsItsCommit() && name != h.own.Job && (state == Failed || state == Running)
+	mayFail := i >= 0 && runs[i].GetConclusion() == "success"
+	if (isCI || isSibling) && (state != Failed || !mayFail) {
+		found.addResult(Result{Name: job.Name, State: state})
+	}
 }
 
 func (r *record) addJob(job Job, state State) {
