@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/repair-verify/repair-verify/internal/action/github"
 	"github.com/repair-verify/repair-verify/internal/report"
@@ -15,17 +16,23 @@ import (
 const nothingToRepair skip = "CI was not red before this commit, and no protected path is touched, " +
 	"so there is nothing to repair. No test was run here. To verify it anyway, comment `/repair-verify`."
 
-// maxTargetHistory is how far the target branch is searched for a job that its latest commits did not run.
-const maxTargetHistory = 10
+const (
+	// maxTargetHistory is how far the target branch is searched for a job that its latest commits did not run.
+	maxTargetHistory = 10
+	// maxRedAge keeps a workflow that no longer runs on the target branch from counting as red for ever.
+	maxRedAge = 90 * 24 * time.Hour
+)
 
 // needsOnlyTheGate reports whether the change is known to be no repair. Whatever is in doubt is verified.
 func (j *job) needsOnlyTheGate(ctx context.Context, c *commits) bool {
 	s, scope := j.subject, c.policy.AppliesTo
-	if s.asked || j.inputs.mode == modePublish && ranChecks(j.inputs.reports) {
-		return false
-	}
 	ctx, cancel := context.WithTimeout(ctx, lookupTime)
 	defer cancel()
+	if j.inputs.mode == modePublish {
+		return j.savedOnlyTheGate(ctx)
+	} else if s.asked {
+		return false
+	}
 	if s.queued != nil {
 		// An accepted workflow edit may well be red under the old workflow, and a queue's entry cannot be approved.
 		past, err := j.loadPast(ctx, *s.queued)
@@ -83,7 +90,19 @@ func (j *job) targetIsGreen(ctx context.Context, c *commits) bool {
 		}
 		commit = parents[0]
 	}
-	return allPassed()
+	return allPassed() && !j.mayBeRedFromEarlier(ctx, slices.DeleteFunc(slices.Clone(onHead), settled))
+}
+
+// mayBeRedFromEarlier asks after workflows that the target branch's latest commits did not run.
+// One that waits for certain paths can stay red there for any number of commits.
+func (j *job) mayBeRedFromEarlier(ctx context.Context, unseen []github.Result) bool {
+	return slices.ContainsFunc(unseen, func(r github.Result) bool {
+		if r.Workflow == "" {
+			return false
+		}
+		red, err := j.history().FailedLast(ctx, r.Workflow, j.subject.target, j.subject.pull.Opened.Add(-maxRedAge))
+		return red || err != nil
+	})
 }
 
 // pullWasNeverARepair reports whether no commit that the pull request has had failed CI, may still fail
@@ -120,11 +139,17 @@ func (j *job) passByGate(ctx context.Context, c *commits) ([]*report.Report, err
 	r, err := j.runGate(ctx, c, cmp.Or(j.subject.base, c.mergeBase))
 	if err != nil {
 		return nil, err
-	} else if len(r.Reasons) == 0 {
-		return nil, nothingToRepair
 	}
+	r.GateOnly, r.OutputDir = true, j.outputDir
 	r.BaseChoice = &report.BaseChoice{Why: "there is no failure to reproduce, so only the gate was run"}
-	return []*report.Report{r}, nil
+	if len(r.Reasons) > 0 {
+		return []*report.Report{r}, nil
+	}
+	// To a job that publishes, no report at all is an error.
+	r.Reasons = []report.Reason{{Code: report.CodeNothingRed, Message: "CI was not red, so only the gate was run"}}
+	r.Conclude()
+	j.saveReport(r)
+	return nil, nothingToRepair
 }
 
 // runGate does what a verification begins with. It needs no engine.
