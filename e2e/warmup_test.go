@@ -76,3 +76,39 @@ func TestTheWarmUpTakesNoStepFromABranch(t *testing.T) {
 		t.Errorf("%v\n%s", err, log)
 	}
 }
+
+// compilingJob leaves its commit's name among what Go compiled, and shows the names that are there.
+const compilingJob = `on: pull_request
+jobs:
+  unit:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - run: cache=$(go env GOCACHE); mkdir -p $cache/names; touch $cache/names/$(cat name); echo "has" $(ls $cache/names).
+      - run: test -f fixed
+`
+
+func TestAWarmUpStartsFromThatOfAnAncestorAndNoOther(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{".github/workflows/ci.yml": compilingJob, "name": "first"})
+	p.ownCache()
+	first := p.Git("rev-parse", "red")
+	warmUp := func(parent, name, want string) string {
+		t.Helper()
+		p.Git("checkout", "-q", "--detach", strings.TrimSpace(parent))
+		p.Write(map[string]string{"name": name})
+		reviewed := p.Commit(name)
+		p.Git("tag", "-f", "red", reviewed)
+		p.repair("touch fixed; echo repair > name")
+		r := p.verify("--trusted", "red")
+		log, err := os.ReadFile(filepath.Join(r.OutputDir, "unit", "warm-up.log"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		contains(t, string(log), want)
+		return reviewed
+	}
+	a := warmUp(first, "a", "has a.")
+	warmUp(first, "aside", "has aside.")
+	warmUp(a, "b", "has a b.")
+}

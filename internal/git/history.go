@@ -124,6 +124,22 @@ func (r *Repo) findMergeBase(ctx context.Context, a, b string) (base string, err
 	return base, err
 }
 
+// recentDepth is how much history is fetched for a question that can do without an answer.
+const recentDepth = 256
+
+// Descends reports whether a commit is known to be, or descend from, another. A shallow clone is deepened once to see.
+func (r *Repo) Descends(ctx context.Context, commit, ancestor string) bool {
+	descends := func() bool {
+		_, err := output(r.git(ctx, "merge-base", "--is-ancestor", "--end-of-options", ancestor, commit))
+		return err == nil
+	}
+	if descends() {
+		return true
+	}
+	boundary, err := r.shallowBoundary(ctx, commit)
+	return err == nil && len(boundary) > 0 && r.deepen(ctx, boundary, recentDepth) == nil && descends()
+}
+
 // Commits lists from..to along first parents, oldest first.
 func (r *Repo) Commits(ctx context.Context, from, to string) ([]string, error) {
 	start, end, err := r.commitsAt(ctx, from, to)
@@ -159,7 +175,6 @@ func (r *Repo) Commits(ctx context.Context, from, to string) ([]string, error) {
 // History lists the newest commits, up to most, that touched the paths. A
 // shallow clone is deepened once if it can be, and what lies beyond is left out.
 func (r *Repo) History(ctx context.Context, commit string, paths []string, most int) ([]string, error) {
-	const depth = 256
 	tip, err := r.Resolve(ctx, commit)
 	if err != nil {
 		return nil, err
@@ -184,7 +199,7 @@ func (r *Repo) History(ctx context.Context, commit string, paths []string, most 
 		}
 		// Where history is cut off, a commit only seems to add every file.
 		found := slices.DeleteFunc(strings.Fields(out), func(id string) bool { return slices.Contains(boundary, id) })
-		if deepened || len(boundary) == 0 || len(found) >= most || r.deepen(ctx, boundary, depth) != nil {
+		if deepened || len(boundary) == 0 || len(found) >= most || r.deepen(ctx, boundary, recentDepth) != nil {
 			return found, ctx.Err()
 		}
 	}

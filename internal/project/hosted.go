@@ -38,4 +38,7 @@ type Preparation struct {
 	// Caches are shell patterns for the absolute paths that the warm-up leaves to later runs.
 	// None may hold installed dependencies, which a later commit may not declare.
 	Caches []string
+	// Carried are the folders of those that a later commit's warm-up starts with. They hold
+	// only what never changes once made, such as compiled output: nothing that says which version is newest.
+	Carried []string
 }

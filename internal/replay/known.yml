@@ -32,7 +32,8 @@ actions:
           submodules: ${{ inputs.submodules == 'true' || inputs.submodules == 'recursive' }}
           lfs: ${{ inputs.lfs == 'true' }}
 
-  # Installers for the rows below. Each puts a program in ~/.local/bin, from its language's registry.
+  # Installers for the rows below. Each puts a program on PATH, from its language's registry.
+  # The warm-up keeps ~/.local/share/replay, so what is there is not built again for each run.
   - uses: [~/pypi]
     inputs: {package: "", version: "", program: "", also: ""}
     steps:
@@ -73,8 +74,9 @@ actions:
         env: {SPEC: "${{ inputs.package }}@${{ inputs.version || 'latest' }}"}
         run: |
           cd "$HOME"
-          GOBIN=$HOME/.local/bin GOTOOLCHAIN=auto GOOS='' GOARCH='' GOFLAGS='' go install "$SPEC"
-          echo "$HOME/.local/bin" >> "$GITHUB_PATH"
+          export GOBIN=$HOME/.local/share/replay/go/bin
+          GOTOOLCHAIN=auto GOOS='' GOARCH='' GOFLAGS='' go install "$SPEC"
+          echo "$GOBIN" >> "$GITHUB_PATH"
   - uses: [~/crates]
     inputs: {tools: ""}
     steps:
@@ -85,6 +87,7 @@ actions:
           set -f
           cd "$HOME"
           unset RUSTFLAGS CARGO_BUILD_TARGET
+          root=$HOME/.local/share/replay/cargo
           for tool in ${TOOLS//,/ }; do
             name=${tool%@*}
             version=${tool#"$name"}
@@ -99,9 +102,9 @@ actions:
               *.*.* | [!0-9]*) ;;
               *) version="~$version" ;;
             esac
-            cargo install --locked --debug --root "$HOME/.local" --version "$version" -- "$name"
+            cargo install --locked --debug --root "$root" --version "$version" -- "$name"
           done
-          echo "$HOME/.local/bin" >> "$GITHUB_PATH"
+          echo "$root/bin" >> "$GITHUB_PATH"
   # Runs a program with arguments that are split as a shell would, but not evaluated.
   - uses: [~/run]
     inputs: {program: "", args: "", dir: ""}

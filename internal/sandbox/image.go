@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,7 +13,9 @@ const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bi
 
 // ImageConfig is what an image asks of its containers. It is shared: do not change it.
 type ImageConfig struct {
-	ID                           string
+	ID string
+	// Content is equal for images of equal files and settings. Their IDs differ if they were made at different times.
+	Content                      string
 	Env                          map[string]string // always has PATH
 	Entrypoint, Cmd, Volumes     []string
 	User, WorkingDir, StopSignal string
@@ -29,7 +32,6 @@ func (e *Engine) Image(ctx context.Context, name string) (ImageConfig, error) {
 		if err != nil {
 			return err
 		}
-		image.ID = found.ID
 		if c := found.Config; c != nil {
 			image.Entrypoint, image.Cmd, image.Volumes = c.Entrypoint, c.Cmd, slices.Sorted(maps.Keys(c.Volumes))
 			image.User, image.WorkingDir, image.StopSignal = c.User, c.WorkingDir, c.StopSignal
@@ -38,7 +40,8 @@ func (e *Engine) Image(ctx context.Context, name string) (ImageConfig, error) {
 				image.Env[key] = value
 			}
 		}
-		if found.Os != "" && found.Os != "linux" {
+		image.Content = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", found.RootFS.Layers, image)))
+		if image.ID = found.ID; found.Os != "" && found.Os != "linux" {
 			return fmt.Errorf("it is for %s; name a Linux image", found.Os)
 		}
 		return nil

@@ -8,7 +8,9 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/repair-verify/repair-verify/internal/report"
 	"github.com/repair-verify/repair-verify/internal/sandbox"
+	"github.com/repair-verify/repair-verify/internal/support/fault"
 	"github.com/repair-verify/repair-verify/internal/trial/snapshot"
 )
 
@@ -17,7 +19,7 @@ const rememberedFor = 24 * time.Hour
 
 // remembered gives a run of the base from the cache, or makes and saves it.
 func (e *Engine) remembered(ctx context.Context, t Trial) (*Result, error) {
-	key, err := e.resultKey(t)
+	key, err := e.resultKey(ctx, t)
 	if err != nil {
 		return nil, err
 	}
@@ -50,21 +52,22 @@ func (e *Engine) stillHolds(ctx context.Context, r *Result, env *Environment) bo
 	return err == nil && digest(ancestry.ID()) == r.History
 }
 
-func (e *Engine) resultKey(t Trial) (snapshot.Key, error) {
+func (e *Engine) resultKey(ctx context.Context, t Trial) (snapshot.Key, error) {
 	env := t.Environment
 	policy, policyErr := json.Marshal(env.check.Check)
 	// Another build may follow a runner differently, so its results are not ours.
 	build, buildErr := sandbox.BuildID()
 	set, servicesErr := env.check.services()
 	files, filesErr := env.check.generated()
-	if err := cmp.Or(policyErr, buildErr, servicesErr, filesErr); err != nil {
+	image, imageErr := e.Sandbox.Image(ctx, env.Image.ID)
+	if err := cmp.Or(policyErr, buildErr, servicesErr, filesErr, fault.Mark(report.CodeEngine, imageErr)); err != nil {
 		return snapshot.Key{}, err
 	}
 	key := snapshot.Key{Kind: t.Name, Name: env.check.Name, MaxAge: rememberedFor, Parts: map[string]string{
 		"build": build, "tree": t.Tree.ID(), "question": digest(fmt.Sprint(t.Remember, env.unchecked, env.failed,
 			env.isControl, env.suspectTests, env.Excused)), "generated": files.digest,
 		"policy": digest(string(policy) + strconv.Quote(e.subject.Policy.Runtime)),
-		"image":  env.Image.ID, "dependencies": env.Dependencies,
+		"image":  image.Content, "dependencies": env.Dependencies,
 	}}
 	if set != nil {
 		key.Parts["services"] = set.ID()

@@ -50,7 +50,8 @@ func (e *Engine) warm(ctx context.Context, env *Environment, setup Setup) (*inst
 	}
 	defer log.Close()
 	plan, job, needs, reviewed := setup.Plan, setup.Plan.Job, setup.Plan.WarmUp.Needs, setup.Plan.WarmUp.Reviewed
-	request := install.WarmUp{Request: e.installRequest(env, log), Key: map[string]string{"reviewed commit": reviewed.Hash}}
+	request := install.WarmUp{Request: e.installRequest(env, log), Key: map[string]string{}, Reviewed: reviewed.Hash,
+		DescendsFrom: func(commit string) bool { return e.subject.Repo.Descends(ctx, reviewed.Hash, commit) }}
 	if request.Trusted, err = setup.Plan.Projects(e.subject.Trusted.Tree); err != nil {
 		return nil, err
 	}

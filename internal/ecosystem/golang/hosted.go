@@ -34,10 +34,11 @@ func (Ecosystem) Hosted() project.Hosted {
 func prepareRunner(sample *project.Recipe, need toolchain.Need) project.Preparation {
 	env := project.Filter(sample.Reach, project.Named("GOPROXY", "GOSUMDB", "GONOSUMDB", "GONOPROXY"))
 	env["GOPATH"], env["GOTOOLCHAIN"] = sandbox.HomeDir+"/go", "auto"
+	caches := []string{sandbox.HomeDir + "/go/pkg", goBuildCache, sandbox.HomeDir + "/.cache/golangci-lint",
+		sandbox.HomeDir + "/.cache/staticcheck"}
 	return project.Preparation{
 		Env: env, Path: []string{sandbox.HomeDir + "/go/bin", fetchedRoot + "/bin"},
-		Caches: []string{sandbox.HomeDir + "/go/pkg", goBuildCache, sandbox.HomeDir + "/.cache/golangci-lint",
-			sandbox.HomeDir + "/.cache/staticcheck"},
+		Caches: caches, Carried: caches,
 		// Go touches entries that look an hour old, which would copy each into a run's private view.
 		Setup: fetchScript(need.Version, fetchedRoot) + "[ ! -d " + goBuildCache + " ] || find " + goBuildCache +
 			" -type f -exec touch -t 203712310000 {} +",

@@ -24,7 +24,8 @@ func prepareRunner(sample *project.Recipe, _ toolchain.Need) project.Preparation
 	env["PIP_DISABLE_PIP_VERSION_CHECK"], env["UV_PYTHON_DOWNLOADS"] = "1", "never"
 	return project.Preparation{
 		Env: env, Path: []string{prefix + "/bin"}, Files: project.Inputs{script: copyPython},
-		Setup:  "python3 -I " + script + " " + prefix,
-		Caches: []string{sandbox.HomeDir + "/.cache/pip/wheels", sandbox.HomeDir + "/.cache/pre-commit"},
+		Setup:   "python3 -I " + script + " " + prefix,
+		Caches:  []string{sandbox.HomeDir + "/.cache/pip/wheels", sandbox.HomeDir + "/.cache/pre-commit"},
+		Carried: []string{sandbox.HomeDir + "/.cache/pip/wheels"},
 	}
 }

@@ -35,6 +35,7 @@ func prepareRunner(sample *project.Recipe, _ toolchain.Need) project.Preparation
 		Env: env, Path: []string{cargoHome + "/bin"},
 		Files: files,
 		// A commit's own files are newer than these, so cargo reuses only what it built of dependencies.
-		Caches: []string{cargoHome + "/registry", cargoHome + "/git", built + "deps", built + "build", built + ".fingerprint"},
+		Caches:  []string{cargoHome + "/registry", cargoHome + "/git", built + "deps", built + "build", built + ".fingerprint"},
+		Carried: []string{cargoHome + "/registry/cache", cargoHome + "/registry/src", sandbox.WorkDir + "/target"},
 	}
 }

@@ -94,6 +94,7 @@ type Failure struct {
 
 // meta is what a snapshot remembers of its build.
 type meta struct {
+	lineage
 	Survey       []byte   `json:"survey,omitempty"`
 	RefusedHosts []string `json:"refusedHosts,omitempty"`
 	Undated      []string `json:"undated,omitempty"`
@@ -124,7 +125,7 @@ func run(ctx context.Context, req Request) (*Installed, error) {
 	if err != nil {
 		return nil, err
 	}
-	installed.Inputs = digest(key)
+	installed.Inputs = digest([]any{key, req.Image})
 	err = b.confirm(func() (err error) {
 		installed.Snapshot, err = req.Store.Get(ctx, key, req.Image, b.build)
 		return err

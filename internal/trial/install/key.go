@@ -15,6 +15,9 @@ import (
 // format changes when the same recipe would give a different snapshot.
 const format = "2"
 
+// These parts of a key change as time passes, and the job stays the same.
+const momentPart, reviewedPart = "as of", "reviewed commit"
+
 // maxNamedInputs bounds the inputs that get a part of their own, by which a
 // rebuild names the file that changed.
 const maxNamedInputs = 200
@@ -33,7 +36,6 @@ func (b *builder) key() (snapshot.Key, error) {
 	}
 	parts := map[string]string{
 		"format":     format,
-		"image":      b.Image,
 		"commands":   digest([]any{r.Online, r.Offline, warm, r.Survey, r.Discard}),
 		"registries": digest([]any{r.Routes, r.Hosts, b.Check.AllowHosts, registries}),
 	}

@@ -37,7 +37,7 @@ func (b *builder) moment() time.Time {
 // dated adds a moment, if there is one, to a key's parts.
 func dated(parts map[string]string, moment time.Time) map[string]string {
 	if !moment.IsZero() {
-		parts["as of"] = stamp(moment)
+		parts[momentPart] = stamp(moment)
 	}
 	return parts
 }

@@ -21,7 +21,10 @@ import (
 type WarmUp struct {
 	// Request has no Project, Files, Parent or Warm.
 	Request
-	// Key holds what the job and its tree add to the snapshot's key.
+	// Reviewed is the commit that the job runs on, and DescendsFrom reports whether another is in its history.
+	Reviewed     string
+	DescendsFrom func(commit string) bool
+	// Key holds what the job adds to the snapshot's key.
 	Key        map[string]string
 	Toolchains []Toolchain
 	// Trusted are the trusted commit's projects, whose registries may be reached too.
@@ -75,11 +78,20 @@ func Warm(ctx context.Context, req WarmUp) (*Installed, error) {
 	key := snapshot.Key{Kind: "warm-up", Name: req.Check.Name, MaxAge: project.UnpinnedAge,
 		Parts: project.Merged(req.Key, map[string]string{
 			"format": format, "registries": digest([]any{installed.Mirror, w.recipe.Routes}),
-			"settings": digest([]any{w.prepared, req.Check.Env}),
+			"settings": digest([]any{w.prepared, req.Check.Env}), reviewedPart: req.Reviewed,
 		})}
 	key.Parts = dated(key.Parts, req.AsOf)
+	earlier, own := w.inherit(ctx, req, key)
 	installed.Snapshot, err = req.Store.Get(ctx, key, req.Image, func(ctx context.Context, into *sandbox.Volume) ([]byte, error) {
-		return w.warm(ctx, req, installed, w.spec(into, installed, access), access)
+		spec, found := w.spec(into, installed, access), meta{lineage: own}
+		if earlier != nil {
+			spec.From, spec.Carry = earlier, w.carried()
+			fmt.Fprintln(w.Log, "> starting from what an earlier warm-up compiled")
+		}
+		if err := w.warm(ctx, req, installed, spec, access, &found); err != nil {
+			return nil, err
+		}
+		return json.Marshal(found)
 	})
 	if err != nil {
 		return nil, err
@@ -119,16 +131,15 @@ func (w *warmer) spec(into *sandbox.Volume, i *Installed, a *access) sandbox.Spe
 	return sandbox.Spec{Name: "warm-up", Image: w.Image, Limits: w.Limits, Into: into, Mirror: i.Mirror, Broker: a.Serve}
 }
 
-func (w *warmer) warm(ctx context.Context, req WarmUp, i *Installed, spec sandbox.Spec, a *access) ([]byte, error) {
+func (w *warmer) warm(ctx context.Context, req WarmUp, i *Installed, spec sandbox.Spec, a *access, found *meta) error {
 	box, err := w.Engine.Start(ctx, spec)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer box.Close()
 	if err := w.setUp(ctx, box); err != nil {
-		return nil, err
+		return err
 	}
-	var found meta
 	var earlier []string
 	found.Record, err = req.Run(ctx, box, i.Command(project.Step{}), func(step string, ok bool) error {
 		faults := slices.DeleteFunc(a.Faults(), func(fault string) bool { return !ok && slices.Contains(earlier, fault) })
@@ -141,13 +152,11 @@ func (w *warmer) warm(ctx context.Context, req WarmUp, i *Installed, spec sandbo
 		return nil
 	})
 	if box.DetachBroker(); err != nil {
-		return nil, err
+		return err
 	}
-	if err := w.tidy(ctx, box); err != nil {
-		return nil, err
-	}
+	err = w.tidy(ctx, box)
 	found.Notes, found.Undated = w.notes, a.Undated()
-	return json.Marshal(found)
+	return err
 }
 
 func (w *warmer) setUp(ctx context.Context, box *sandbox.Box) error {

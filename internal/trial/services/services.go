@@ -81,7 +81,7 @@ func (s *service) prepare(
 // key names its parts as the policy does, since a rebuild lists those that differ.
 func (s *service) key() snapshot.Key {
 	parts := map[string]string{
-		"image": s.image.ID, "user": fmt.Sprint(s.user), "command": fmt.Sprintf("%q", s.Command),
+		"user": fmt.Sprint(s.user), "command": fmt.Sprintf("%q", s.Command),
 		"data": s.Data, "ready": s.Ready, "seed": s.Seed,
 	}
 	for name, value := range s.Env {

@@ -78,7 +78,7 @@ func (s *Store) commit(r request, e entry, volume *sandbox.Volume, err error) {
 }
 
 func (e *entry) snapshot(volume *sandbox.Volume) *Snapshot {
-	return &Snapshot{Volume: volume, ID: e.ID, Meta: e.Meta, Cached: true, Took: e.Took}
+	return &Snapshot{Volume: volume, ID: e.ID, Meta: e.Meta, Size: e.Size, Cached: true, Took: e.Took}
 }
 
 // restore returns the stored snapshot, with its volume made anew from the archive

@@ -17,6 +17,7 @@ type Snapshot struct {
 	Volume  *sandbox.Volume
 	ID      string // differs between builds, even of one key
 	Meta    []byte // what its build returned
+	Size    int64  // of its archive, if it is Cached from an earlier process
 	Cached  bool
 	Took    time.Duration // how long its build took, now or back then
 	Rebuilt string        // why an earlier version could not be used as it was, or ""
@@ -45,11 +46,10 @@ type request struct {
 // build per key at a time, across processes. A failed build stores nothing, and
 // its error is returned as it is. The snapshot is safe from eviction until Close.
 func (s *Store) Get(ctx context.Context, key Key, image string, build Build) (*Snapshot, error) {
-	if s.engine == nil {
-		return nil, errors.New("snapshots need a container engine")
+	r, err := s.request(ctx, key, image, build)
+	if err != nil {
+		return nil, err
 	}
-	r := request{Key: key, fingerprint: key.fingerprint(image), image: image, build: build}
-	r.hash = r.fingerprint.hash()
 	slot := s.slot(r.hash)
 	select {
 	case slot.turn <- struct{}{}:
@@ -70,6 +70,15 @@ func (s *Store) Get(ctx context.Context, key Key, image string, build Build) (*S
 	snapshot, err := s.obtain(ctx, r)
 	slot.snapshot.Store(snapshot)
 	return snapshot, err
+}
+
+func (s *Store) request(ctx context.Context, key Key, image string, build Build) (request, error) {
+	if s.engine == nil {
+		return request{}, errors.New("snapshots need a container engine")
+	}
+	config, err := s.engine.Image(ctx, image)
+	f := key.fingerprint(config.Content)
+	return request{Key: key, fingerprint: f, hash: f.hash(), image: image, build: build}, err
 }
 
 func (s *Store) slot(hash string) *slot {

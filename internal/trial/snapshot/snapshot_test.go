@@ -105,7 +105,9 @@ func (f *fixture) run(spec sandbox.Spec, script string) string {
 }
 
 func (f *fixture) file(suffix string) string {
-	return filepath.Join(f.dir, ownFolder, key.fingerprint(f.image).hash()+suffix)
+	image, err := f.engine.Image(f.Context(), f.image)
+	must(f, err)
+	return filepath.Join(f.dir, ownFolder, key.fingerprint(image.Content).hash()+suffix)
 }
 
 func (f *fixture) edit(suffix, old, replacement string) {
