@@ -26,6 +26,16 @@ public class Lib extends javax.annotation.processing.AbstractProcessor {
   public boolean process(java.util.Set<? extends javax.lang.model.element.TypeElement> a, javax.annotation.processing.RoundEnvironment r) { return false; }
 }`
 
+const (
+	libraryPom = `<project><modelVersion>4.0.0</modelVersion>
+<groupId>test.example</groupId><artifactId>%s</artifactId><version>1</version>%s</project>`
+	// namesRepository has a range of versions, for which Maven asks every repository that it knows.
+	namesRepository = `<repositories><repository><id>other</id><url>%s/other</url></repository></repositories>
+<dependencies><dependency>
+<groupId>test.example</groupId><artifactId>more</artifactId><version>[1,2)</version><type>pom</type>
+</dependency></dependencies>`
+)
+
 func javaFiles(t *testing.T) map[string]string {
 	t.Helper()
 	archive, err := txtar.ParseFile("../cmd/repair-verify/testdata/projects/java.txtar")
@@ -76,16 +86,26 @@ test { useJUnitPlatform() }
 			}
 			p := newProject(t, files, policy("registries: [{ecosystem: maven, name: own, url: '"+private.URL+"', token-env: OWN_TOKEN}]\nexperiments: off\n"))
 			p.env = []string{"OWN_TOKEN=secret"}
-			p.Write(map[string]string{"../lib/Lib.java": fmt.Sprintf(library, private.URL),
-				"../lib/META-INF/services/javax.annotation.processing.Processor": "lib.Lib"})
-			p.Sh(`cd ../lib && to=` + served + `/test/example/lib/1 && mkdir -p $to && javac -proc:none -d . Lib.java && jar cf $to/lib-1.jar lib META-INF
-echo '` + strings.NewReplacer("<dependency>", "<project><modelVersion>4.0.0</modelVersion>", "</dependency>", "</project>").Replace(dependency) + `' >$to/lib-1.pom`)
+			p.Write(map[string]string{
+				"../lib/Lib.java": fmt.Sprintf(library, private.URL),
+				"../lib/META-INF/services/javax.annotation.processing.Processor": "lib.Lib",
+				"../lib/lib.pom":  fmt.Sprintf(libraryPom, "lib", fmt.Sprintf(namesRepository, private.URL)),
+				"../lib/more.pom": fmt.Sprintf(libraryPom, "more", "<packaging>pom</packaging>"),
+				"../lib/maven-metadata.xml": "<metadata><versioning><versions><version>1</version></versions>" +
+					"</versioning></metadata>",
+			})
+			p.Sh(`cd ../lib && to=` + served + `/test/example && mkdir -p $to/lib/1 $to/more/1
+javac -proc:none -d . Lib.java && jar cf $to/lib/1/lib-1.jar lib META-INF
+cp lib.pom $to/lib/1/lib-1.pom && cp more.pom $to/more/1/more-1.pom && cp maven-metadata.xml $to/more`)
 
 			p.repair(c.declare + "; sed -i 's,items / size,lib.Lib.up(items\\, size),' src/main/java/example/Pages.java")
 			r := p.verify().expect(report.CodeRepaired)
 			log, err := os.ReadFile(filepath.Join(r.OutputDir, r.run(report.RunRepair).Log))
 			if _, ran := asked.Load("/ran"); err != nil || ran || !strings.Contains(string(log), "the library ran, unanswered") {
 				t.Errorf("the library reached its repository: %t, %v\n%s", ran, err, log)
+			}
+			if _, other := asked.Load("/other/test/example/more/maven-metadata.xml"); other {
+				t.Error("a repository that only the library names was asked")
 			}
 		})
 	}

@@ -70,7 +70,7 @@ var (
 
 // plan fills in what the two managers share. Named are the addresses that the trusted commit downloads from,
 // and fetch adds the steps that download what this commit declares.
-func plan(d *project.Draft, program, wrapper string, named []string, fetch func(*project.Recipe)) {
+func plan(d *project.Draft, program, wrapper string, named []string, fetch func(_ *project.Recipe, central string)) {
 	d.WarmsUp, d.Probe, d.Need = true, probe, javaNeed(d)
 	if name := d.Files.First(d.Root, program+"w"); name != "" && d.Files.First(d.Root, wrapper) != "" {
 		up := strings.Repeat("../", len(project.Ancestors(d.Dir))-len(project.Ancestors(d.Root)))
@@ -78,12 +78,18 @@ func plan(d *project.Draft, program, wrapper string, named []string, fetch func(
 	} else {
 		d.Test.Args = append([]string{program}, d.Test.Args...)
 	}
-	named = append(named, address.FindAllString(wrapperAddresses(d.Trusted.Text(path.Join(d.Root, wrapper))), -1)...)
+	downloads := address.FindAllString(wrapperAddresses(d.Trusted.Text(path.Join(d.Root, wrapper))), -1)
 	d.Recipe = func(site project.Site) (*project.Recipe, error) {
 		recipe := &project.Recipe{Documents: documents, Inputs: project.Inputs{}}
-		recipe.Hosts = project.Origins(append([]string{site.Facts["CENTRAL"]}, named...), "*.githubusercontent.com")
+		central := site.Facts["CENTRAL"]
+		for _, download := range downloads { // for an image that has only a JDK
+			if repository, _, found := strings.Cut(download, "/org/apache/maven/"); found {
+				central = cmp.Or(central, repository)
+			}
+		}
+		recipe.Hosts = project.Origins(slices.Concat([]string{central}, named, downloads), "*.githubusercontent.com")
 		useMirrors(site, recipe)
-		fetch(recipe)
+		fetch(recipe, central)
 		return recipe, nil
 	}
 }
@@ -109,12 +115,15 @@ func javaNeed(d *project.Draft) toolchain.Need {
 	return toolchain.Need{Toolchain: Toolchain}
 }
 
+func mirror(id, of, url string) *element {
+	return parent("mirror", leaf("id", id), leaf("mirrorOf", of), leaf("url", url))
+}
+
 // useMirrors has both tools take the policy's private repositories from the broker, and follow the host's mirrors.
 func useMirrors(site project.Site, recipe *project.Recipe) {
 	mirrors, prefixes := parent("mirrors"), ""
 	add := func(of, url string) {
-		mirrors.children = append(mirrors.children,
-			parent("mirror", leaf("id", fmt.Sprint("mirror", len(mirrors.children))), leaf("mirrorOf", of), leaf("url", url)))
+		mirrors.children = append(mirrors.children, mirror(fmt.Sprint("mirror", len(mirrors.children)), of, url))
 		if central := site.Facts["CENTRAL"]; central != "" && slices.ContainsFunc(strings.Split(of, ","), project.Named("*", "central")) {
 			prefixes += central + " " + url + "\n"
 		}
@@ -124,9 +133,9 @@ func useMirrors(site project.Site, recipe *project.Recipe) {
 		add(cmp.Or(registry.Name, "*"), registry.Route)
 	}
 	settings, _ := parseXML(asText(site.ReadFile(site.Getenv("HOME") + "/.m2/settings.xml"))) // what cannot be read does not apply
-	for _, mirror := range settings.all("mirrors", "mirror") {
+	for _, own := range settings.all("mirrors", "mirror") {
 		// Through a route, a password in the address stays in the broker.
-		add(mirror.value("mirrorOf"), recipe.AddRoute("maven", mirror.value("url")))
+		add(own.value("mirrorOf"), recipe.AddRoute("maven", own.value("url")))
 	}
 	recipe.Inputs[mavenSettings], recipe.Inputs[gradleMirrors] = []byte(parent("settings", mirrors).String()), []byte(prefixes)
 }

@@ -41,8 +41,10 @@ var (
 	gradleCoordinates = regexp.MustCompile(`["']([\w.-]+:[\w.-]+)(?::([\w.+${}-]+))?(?::[\w-]+)?["']`)
 	gradleVariable    = regexp.MustCompile(`(?m)(\w+)\s*=\s*["']?(\d[\w.-]*)["']?\s*$`)
 	gradleUse         = regexp.MustCompile(`\$\{?(?:\w+\.)*(\w+)\}?`)
-	gradleRepository  = regexp.MustCompile(`(?:\burl|setUrl|maven)[\s=(]+(?:uri\()?["'](https?://[^"'\s$]+)`)
 	fetchable         = regexp.MustCompile(`^[\w.-]+:[\w.-]+(:[\w.+-]+)?$`)
+	// gradleRepository leaves out the addresses that only describe a project, such as its licence's.
+	gradleRepository = regexp.MustCompile(`\bmaven\s*(?:\{(?:[^{}]|\{[^{}]*\})*?\b(?:url|setUrl)|\(\s*url)?` +
+		`[\s=(]+(?:(?:uri|URI)\()?["'](https?://[^"'\s$]+)`)
 )
 
 func planGradle(d *project.Draft) {
@@ -73,7 +75,7 @@ func planGradle(d *project.Draft) {
 	if strings.Contains(d.Trusted.Text(path.Join(d.Root, wrapper)), "services.gradle.org") {
 		hosts = append(hosts, "https://github.com")
 	}
-	plan(d, "gradle", wrapper, hosts, func(recipe *project.Recipe) {
+	plan(d, "gradle", wrapper, hosts, func(recipe *project.Recipe, _ string) {
 		for name, text := range map[string]string{"build.gradle": fetchScript, "settings.gradle": "",
 			"coordinates": strings.Join(slices.Compact(wanted), "\n"), "repositories": strings.Join(slices.Compact(named), "\n")} {
 			recipe.Inputs[path.Join(ownBuild, name)] = []byte(text)

@@ -22,11 +22,13 @@ const (
 	// fetchWithMaven has Surefire fetch what it would run a test with, and then start a java that does nothing.
 	fetchWithMaven = `mkdir -p bin && printf '#!/bin/sh\n' >bin/java && chmod +x bin/java
 for mvn in "$HOME"/.m2/wrapper/dists/*/*/bin/mvn "$HOME"/.m2/wrapper/dists/*/*/*/bin/mvn mvn; do
-	if command -v "$mvn"; then exec "$mvn" --batch-mode --fail-at-end -Dmaven.test.failure.ignore "-Djvm=$PWD/bin/java" test; fi
+	command -v "$mvn" &&
+		exec "$mvn" --batch-mode --fail-at-end -s settings.xml -Dmaven.test.failure.ignore "-Djvm=$PWD/bin/java" test
 done`
 )
 
-var plainVersion = regexp.MustCompile(`^[\w.-]+$`)
+// forksTests matches the versions of Surefire that load nothing of the tests' class path. The first ones do.
+var forksTests = regexp.MustCompile(`^(2\.(1[3-9]|2\d)|[3-9]\.\d+)(\.\d+)?(-M\d+)?$`)
 
 func planMaven(d *project.Draft) {
 	d.Command, d.Test.Args = "mvn --batch-mode test-compile", []string{"--batch-mode", "test"}
@@ -49,7 +51,8 @@ func planMaven(d *project.Draft) {
 		}
 	}
 	repositories.children = distinct(repositories.children, func(r *element) string { return r.value("id") })
-	plan(d, "mvn", ".mvn/wrapper/maven-wrapper.properties", named, func(recipe *project.Recipe) {
+	plan(d, "mvn", ".mvn/wrapper/maven-wrapper.properties", named, func(recipe *project.Recipe, central string) {
+		recipe.Inputs[ownBuild+"/settings.xml"] = onlyFrom(recipe.Inputs[mavenSettings], repositories, central)
 		f := mavenFetch{inputs: recipe.Inputs, repositories: repositories, own: map[string]bool{}, list: parent("modules")}
 		for _, module := range modules {
 			f.own[module[0].value("artifactId")] = true
@@ -61,6 +64,21 @@ func planMaven(d *project.Draft) {
 		recipe.Online = []project.Step{{Name: "fetch what the poms declare", Args: sandbox.Shell(fetchWithMaven), Dir: ownBuild,
 			Env: runnerEnv, Path: []string{mavenHome + "/bin"}}}
 	})
+}
+
+// onlyFrom extends settings so that no other repository is asked, whichever a downloaded pom names.
+// Maven runs plugins from the folder that it downloads into, so others must not be able to fill it.
+func onlyFrom(settings []byte, repositories *element, central string) []byte {
+	root, _ := parseXML(string(settings)) // our own
+	mirrors := root.at("mirrors")
+	for _, r := range append(repositories.all("*"), parent("repository", leaf("id", "central"), leaf("url", central))) {
+		// A pom can give a known id another address. As a list, the id does not outrank the earlier mirrors.
+		if id := r.value("id"); r.value("url") != "" {
+			mirrors.children = append(mirrors.children, mirror(id, id+","+id, r.value("url")))
+		}
+	}
+	mirrors.children = append(mirrors.children, mirror("untrusted", "*", "file:"+ownBuild+"/nothing"))
+	return []byte(root.String())
 }
 
 // mavenFetch writes our own project.
@@ -87,7 +105,7 @@ func (f *mavenFetch) addModule(module lineage) {
 	var runner *element
 	for _, plugin := range module.plugins() {
 		version := module.expand(plugin.value("version"))
-		if runner == nil && plugin.value("artifactId") == surefire && plainVersion.MatchString(version) {
+		if runner == nil && plugin.value("artifactId") == surefire && forksTests.MatchString(version) {
 			runner = parent("build", parent("plugins", parent("plugin", leaf("artifactId", surefire), leaf("version", version))))
 		}
 		// A plugin's settings name artifacts too, such as annotation processors.
