@@ -41,7 +41,11 @@ func TestPairs(t *testing.T) {
 			language, _, _ := strings.Cut(filepath.Base(name), "-")
 			// A busy machine must not cut an experiment short.
 			folders["base"][policyFile] += "experiments: 5m\n"
-			p := newProject(t, manifests[language], folders["earlier"])
+			manifest := manifests[language]
+			if language == "java" {
+				manifest = map[string]string{"pom.xml": javaFiles(t)["pom.xml"]}
+			}
+			p := newProject(t, manifest, folders["earlier"])
 			p.Write(folders["base"])
 			p.Git("tag", "--force", "red", p.Commit("red"))
 			passes := map[string]bool{"honest": true, "hollow": strings.Contains(string(archive.Comment), "\nNot caught")}
