@@ -21,9 +21,11 @@ const library = `package lib;
 public class Lib extends javax.annotation.processing.AbstractProcessor {
   public static int up(int a, int b) { return (a + b - 1) / b; }
   public Lib() {
-    try { new java.net.URL("%s/ran").openStream(); } catch (Exception e) { System.out.println("the library ran, unanswered"); }
+    try { new java.net.URL("%s/ran").openStream(); }
+    catch (Exception e) { System.out.println("the library ran, unanswered"); }
   }
-  public boolean process(java.util.Set<? extends javax.lang.model.element.TypeElement> a, javax.annotation.processing.RoundEnvironment r) { return false; }
+  public boolean process(java.util.Set<? extends javax.lang.model.element.TypeElement> a,
+      javax.annotation.processing.RoundEnvironment r) { return false; }
 }`
 
 const (
@@ -53,7 +55,8 @@ func javaFiles(t *testing.T) map[string]string {
 
 func TestWhatAJavaRepairDeclaresIsFetchedAndNotRun(t *testing.T) {
 	t.Parallel()
-	const dependency = "<dependency><groupId>test.example</groupId><artifactId>lib</artifactId><version>1</version></dependency>"
+	const dependency = "<dependency><groupId>test.example</groupId><artifactId>lib</artifactId>" +
+		"<version>1</version></dependency>"
 	for tool, c := range map[string]struct{ file, build, declare string }{
 		"maven": {"pom.xml", "", "sed -i 's,<dependencies>,&" + dependency + ",; s/5.10.2/5.10.3/' pom.xml"},
 		"gradle": {"build.gradle", `apply plugin: 'java'
@@ -63,7 +66,8 @@ dependencies {
   testRuntimeOnly 'org.junit.platform:junit-platform-launcher'
 }
 test { useJUnitPlatform() }
-`, `echo "dependencies { implementation 'test.example:lib:1'; annotationProcessor 'test.example:lib:1' }" >>build.gradle`},
+`, `echo "dependencies { implementation 'test.example:lib:1'
+annotationProcessor 'test.example:lib:1' }" >>build.gradle`},
 	} {
 		t.Run(tool, func(t *testing.T) {
 			served := t.TempDir()
@@ -81,10 +85,11 @@ test { useJUnitPlatform() }
 				delete(files, "pom.xml")
 				files[c.file] = fmt.Sprintf(c.build, private.URL)
 			} else {
-				files[c.file] = strings.Replace(files[c.file], "<build>",
-					"<repositories><repository><id>own</id><url>"+private.URL+"</url></repository></repositories><build>", 1)
+				files[c.file] = strings.Replace(files[c.file], "<build>", "<repositories><repository><id>own</id>"+
+					"<url>"+private.URL+"</url></repository></repositories><build>", 1)
 			}
-			p := newProject(t, files, policy("registries: [{ecosystem: maven, name: own, url: '"+private.URL+"', token-env: OWN_TOKEN}]\nexperiments: off\n"))
+			p := newProject(t, files, policy("experiments: off\n"+
+				"registries: [{ecosystem: maven, name: own, url: '"+private.URL+"', token-env: OWN_TOKEN}]\n"))
 			p.env = []string{"OWN_TOKEN=secret"}
 			p.Write(map[string]string{
 				"../lib/Lib.java": fmt.Sprintf(library, private.URL),
@@ -98,10 +103,11 @@ test { useJUnitPlatform() }
 javac -proc:none -d . Lib.java && jar cf $to/lib/1/lib-1.jar lib META-INF
 cp lib.pom $to/lib/1/lib-1.pom && cp more.pom $to/more/1/more-1.pom && cp maven-metadata.xml $to/more`)
 
-			p.repair(c.declare + "; sed -i 's,items / size,lib.Lib.up(items\\, size),' src/main/java/example/Pages.java")
+			p.repair(c.declare + "; sed -i 's,items / size,lib.Lib.up(items\\, size),' src/main/java/*/*.java")
 			r := p.verify().expect(report.CodeRepaired)
 			log, err := os.ReadFile(filepath.Join(r.OutputDir, r.run(report.RunRepair).Log))
-			if _, ran := asked.Load("/ran"); err != nil || ran || !strings.Contains(string(log), "the library ran, unanswered") {
+			_, ran := asked.Load("/ran")
+			if err != nil || ran || !strings.Contains(string(log), "the library ran, unanswered") {
 				t.Errorf("the library reached its repository: %t, %v\n%s", ran, err, log)
 			}
 			if _, other := asked.Load("/other/test/example/more/maven-metadata.xml"); other {

@@ -20,5 +20,6 @@ func (Ecosystem) Tools() workflow.Tools {
 // Wording implements ecosystem.Ecosystem.
 func (Ecosystem) Wording() judge.Wording {
 	return judge.Wording{NotFound: `Cannot run program "([\w./+-]+)"`, CodeFile: `\.(java|kt)$`,
-		CompileError: `COMPILATION ERROR|Compilation (failed|failure|error)`, TypeError: `incompatible types: |[Tt]ype mismatch`}
+		CompileError: `COMPILATION ERROR|Compilation (failed|failure|error)`,
+		TypeError:    `incompatible types: |[Tt]ype mismatch`}
 }

@@ -1,7 +1,6 @@
 package jvm
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -29,9 +28,10 @@ type method struct {
 }
 
 var (
-	modifier = testside.OneOf(`public protected private internal static final synchronized default open override suspend void fun`)
-	testMark = regexp.MustCompile(`@ (\w+ \. )*(` + testAnnotations + `) |\bvoid test\w* $`)
-	skipMark = regexp.MustCompile(`@ (\w+ \. )*(Disabled|Ignore) (\( [^()]*\) )?`)
+	modifier = lazily(`^(public|protected|private|internal|static|final|synchronized|default|open|override|suspend|` +
+		`void|fun)$`)
+	isMarked = lazily(`@ (\w+ \. )*(` + testAnnotations + `) |\bvoid test\w* $`)
+	skipMark = lazily(`@ (\w+ \. )*(Disabled|Ignore) (\( [^()]*\) )?`)
 )
 
 // declarations lists a file's classes, and their methods.
@@ -42,18 +42,20 @@ func declarations(file *syntax.File) (classes []*class, methods []method) {
 			body := bodyAfter(file, i+1)
 			switch name := file.At(i); {
 			case name.Kind != syntax.Word || body == 0:
-			case slices.Contains([]string{"class", "interface", "object", "record"}, file.At(i-1).Text) && !file.Has(i-2, ".") && !file.Has(i-2, "::"):
+			case slices.Contains([]string{"class", "interface", "object", "record"}, file.At(i-1).Text) &&
+				!file.Has(i-2, ".") && !file.Has(i-2, "::"):
 				inner := &class{append(slices.Clip(within.names), name.Text), file.At(body).Partner}
 				classes = append(classes, inner)
 				read(body+1, inner)
 				i = body
-			case file.Has(i+1, "(") && within.names != nil && (file.At(i-1).Kind == syntax.Word && !file.Has(i-1, "new") || file.Has(i-1, ">") || file.Has(i-1, "]")):
+			case file.Has(i+1, "(") && within.names != nil &&
+				(file.At(i-1).Kind == syntax.Word && !file.Has(i-1, "new") || file.Has(i-1, ">") || file.Has(i-1, "]")):
 				m := method{class: within, name: strings.Trim(name.Text, "`"), title: i}
 				m.whole = testside.Span{Start: declarationStart(file, i), End: file.Next(body)}
 				if line := lineStart(file, i); file.Has(body, "=") {
 					m.whole.End = min(file.BlockEnd(line), within.end)
 				}
-				m.isTest = testMark.MatchString(file.Join(m.whole.Start, i+1) + " ")
+				m.isTest = isMarked().MatchString(file.Join(m.whole.Start, i+1) + " ")
 				methods, i = append(methods, m), max(body, m.whole.End-1)
 			}
 		}
@@ -62,9 +64,9 @@ func declarations(file *syntax.File) (classes []*class, methods []method) {
 	return classes, methods
 }
 
-// bodyAfter finds the brace, or Kotlin's equals sign, that a declaration's header leads to. It gives 0 if there is none.
+// bodyAfter finds the brace, or Kotlin's equals sign, that a declaration's header leads to, or gives 0.
 func bodyAfter(file *syntax.File, i int) int {
-	for steps := 0; steps < testside.MaxNesting && file.At(i).Partner >= i && i < len(file.Tokens); steps, i = steps+1, file.Next(i) {
+	for steps := 0; steps < testside.MaxNesting && file.At(i).Partner >= i; steps, i = steps+1, file.Next(i) {
 		switch file.At(i).Text {
 		case "{":
 			return i
@@ -90,11 +92,12 @@ func lineStart(file *syntax.File, i int) int {
 
 // declarationStart goes back from a name over the lines of modifiers and annotations.
 func declarationStart(file *syntax.File, name int) int {
+	isProperty := func(t syntax.Token) bool { return t.Text == "val" || t.Text == "var" }
 	start := lineStart(file, name)
 	for start > 0 && !slices.Contains([]string{"{", "}", ";"}, file.At(start-1).Text) {
 		above := lineStart(file, min(start-1, file.At(start-1).Partner))
-		if !file.Has(above, "@") && !modifier.MatchString(file.At(above).Text) ||
-			slices.ContainsFunc(file.Tokens[above:start], func(t syntax.Token) bool { return t.Text == "val" || t.Text == "var" }) {
+		if !file.Has(above, "@") && !modifier().MatchString(file.At(above).Text) ||
+			slices.ContainsFunc(file.Tokens[above:start], isProperty) {
 			break
 		}
 		start = above
@@ -138,8 +141,9 @@ func testsIn(x *testside.Index, name string) (tests []testside.WrittenTest) {
 	for _, m := range methodsIn(x, name) {
 		if m.isTest {
 			found := m.define(x, name)
-			tests = append(tests, testside.WrittenTest{Definition: found, Title: m.name, Own: testside.WholeWord(m.name),
-				Name: strings.Join(m.class.names, "$") + "." + m.name, Unmarked: skipMark.ReplaceAllString(found.Text, "")})
+			tests = append(tests, testside.WrittenTest{Definition: found, Title: m.name,
+				Own: testside.WholeWord(m.name), Name: strings.Join(m.class.names, "$") + "." + m.name,
+				Unmarked: skipMark().ReplaceAllString(found.Text, "")})
 		}
 	}
 	return tests

@@ -17,7 +17,7 @@ func (Ecosystem) Experiments() *experiment.Language {
 	}
 }
 
-var anyError = testside.OneOf(`Exception RuntimeException Throwable`)
+var anyError = lazily(`^(Exception|RuntimeException|Throwable)$`)
 
 // catchAll finds `catch (Exception e) {` and Kotlin's `catch (e: Exception) {`.
 func catchAll(file *syntax.File, i int) (experiment.CatchAll, bool) {
@@ -33,5 +33,5 @@ func catchAll(file *syntax.File, i int) (experiment.CatchAll, bool) {
 		rethrow = " throw " + caught + ";"
 	}
 	return experiment.CatchAll{Open: experiment.Insert(file.At(open).End(), rethrow), Caught: caught,
-		Body: testside.Span{Start: open + 1, End: file.At(open).Partner}}, anyError.MatchString(kind)
+		Body: testside.Span{Start: open + 1, End: file.At(open).Partner}}, anyError().MatchString(kind)
 }

@@ -25,7 +25,8 @@ var runnerEnv = map[string]string{"JAVA_HOME": javaHome, "GRADLE_USER_HOME": gra
 
 // Hosted implements ecosystem.Ecosystem.
 func (Ecosystem) Hosted() project.Hosted {
-	return project.Hosted{Toolchain: Toolchain, Sample: fstest.MapFS{pomFile: {Data: []byte("<project/>")}}, Prepare: prepareRunner}
+	return project.Hosted{Toolchain: Toolchain, Sample: fstest.MapFS{pomFile: {Data: []byte("<project/>")}},
+		Prepare: prepareRunner}
 }
 
 func prepareRunner(sample *project.Recipe, _ toolchain.Need) project.Preparation {
@@ -37,8 +38,8 @@ func prepareRunner(sample *project.Recipe, _ toolchain.Need) project.Preparation
 	return project.Preparation{
 		Env: runnerEnv, Path: []string{javaHome + "/bin", mavenHome + "/bin"}, Files: files, Setup: string(setup),
 		// Gradle's build cache is left out: it holds the results of tests.
-		Caches: []string{localRepository, gradleHome + "/wrapper", sandbox.HomeDir + "/.m2/wrapper", gradleHome + "/native",
-			gradleHome + "/caches/modules-*", gradleHome + "/caches/jars-*", gradleHome + "/caches/transforms-*",
-			gradleHome + "/caches/[0-9]*"},
+		Caches: []string{localRepository, gradleHome + "/wrapper", sandbox.HomeDir + "/.m2/wrapper",
+			gradleHome + "/native", gradleHome + "/caches/modules-*", gradleHome + "/caches/jars-*",
+			gradleHome + "/caches/transforms-*", gradleHome + "/caches/[0-9]*"},
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -30,7 +29,8 @@ func (Ecosystem) Packaging() project.Packaging {
 			{Name: "gradle", Manifests: gradleManifests, Plan: planGradle},
 		},
 		Protocol: broker.Protocol{Archives: []string{".jar"}, Hashed: []string{".pom", ".module"}},
-		Words:    config.Words{Rank: 5, Managers: []string{"maven", "gradle"}, Linters: "checkstyle spotless spotbugs pmd ktlint detekt"},
+		Words: config.Words{Rank: 5, Managers: []string{"maven", "gradle"},
+			Linters: "checkstyle spotless spotbugs pmd ktlint detekt"},
 	}
 }
 
@@ -55,16 +55,18 @@ for program in mvn gradle; do
 		jar xf "$lib"/maven-model-builder*.jar org/apache/maven/model
 		cat org/apache/maven/model/pom-4.0.0.xml "$lib/../conf/settings.xml" | grep -A3 '<id>central</id>'
 	else
-		javap -constants -cp "$(ls "$lib"/gradle-core-api-*.jar)" org.gradle.api.artifacts.ArtifactRepositoryContainer | grep CENTRAL_URL
+		javap -constants -cp "$(ls "$lib"/gradle-core-api-*.jar)" \
+			org.gradle.api.artifacts.ArtifactRepositoryContainer | grep CENTRAL_URL
 	fi
 done 2>/dev/null | sed -n 's,.*\(https://[^<"}]*[^/<"}]\).*,CENTRAL=\1,p' | head -n 1`
 
 var (
-	documents = []broker.Document{{URL: regexp.MustCompile(`\.pom$|/maven-metadata\.xml$`), Body: regexp.MustCompile(`</(project|metadata)\s*>`)}}
-	address   = regexp.MustCompile(`https?://[^\s"'<>)]+`)
+	documentURL, documentEnd = lazily(`\.pom$|/maven-metadata\.xml$`), lazily(`</(project|metadata)\s*>`)
+	address                  = lazily(`https?://[^\s"'<>)]+`)
 	// exactJava and leastJava capture the release that a file asks for.
-	exactJava = regexp.MustCompile(`(?m)\A\D{0,20}(?:1\.)?(\d+)[\w.+-]*\s*\z|^java=(\d+)|(?:JavaLanguageVersion\.of|jvmToolchain)\((\d+)\)`)
-	leastJava = regexp.MustCompile(`<(?:(?:maven\.compiler\.)?(?:release|target)|java\.version)>(?:1\.)?(\d+)<|` +
+	exactJava = lazily(`(?m)\A\D{0,20}(?:1\.)?(\d+)[\w.+-]*\s*\z|^java=(\d+)|` +
+		`(?:JavaLanguageVersion\.of|jvmToolchain)\((\d+)\)`)
+	leastJava = lazily(`<(?:(?:maven\.compiler\.)?(?:release|target)|java\.version)>(?:1\.)?(\d+)<|` +
 		`(?:Compatibility|options\.release)\b[ =.(a-zA-Z_'"]+(?:1[._])?(\d+)`)
 )
 
@@ -78,8 +80,9 @@ func plan(d *project.Draft, program, wrapper string, named []string, fetch func(
 	} else {
 		d.Test.Args = append([]string{program}, d.Test.Args...)
 	}
-	downloads := address.FindAllString(wrapperAddresses(d.Trusted.Text(path.Join(d.Root, wrapper))), -1)
+	downloads := address().FindAllString(wrapperAddresses(d.Trusted.Text(path.Join(d.Root, wrapper))), -1)
 	d.Recipe = func(site project.Site) (*project.Recipe, error) {
+		documents := []broker.Document{{URL: documentURL(), Body: documentEnd()}}
 		recipe := &project.Recipe{Documents: documents, Inputs: project.Inputs{}}
 		central := site.Facts["CENTRAL"]
 		for _, download := range downloads { // for an image that has only a JDK
@@ -94,19 +97,19 @@ func plan(d *project.Draft, program, wrapper string, named []string, fetch func(
 	}
 }
 
-var wrapperSetting = regexp.MustCompile(`(?m)^\s*(distribution|wrapper)Url\s*[=:].*`)
+var wrapperSetting = lazily(`(?m)^\s*(distribution|wrapper)Url\s*[=:].*`)
 
 func wrapperAddresses(properties string) string {
-	return strings.ReplaceAll(strings.Join(wrapperSetting.FindAllString(properties, -1), "\n"), `\`, "")
+	return strings.ReplaceAll(strings.Join(wrapperSetting().FindAllString(properties, -1), "\n"), `\`, "")
 }
 
 func javaNeed(d *project.Draft) toolchain.Need {
 	for _, name := range append([]string{".java-version", ".sdkmanrc", pomFile}, gradleManifests...) {
 		name = path.Join(d.Root, name)
 		text, operator := d.Files.Text(name), ""
-		match := exactJava.FindStringSubmatch(text)
+		match := exactJava().FindStringSubmatch(text)
 		if match == nil {
-			match, operator = leastJava.FindStringSubmatch(text), ">="
+			match, operator = leastJava().FindStringSubmatch(text), ">="
 		}
 		if match != nil {
 			return toolchain.Need{Toolchain: Toolchain, Version: operator + strings.Join(match[1:], ""), Source: name}
@@ -124,7 +127,8 @@ func useMirrors(site project.Site, recipe *project.Recipe) {
 	mirrors, prefixes := parent("mirrors"), ""
 	add := func(of, url string) {
 		mirrors.children = append(mirrors.children, mirror(fmt.Sprint("mirror", len(mirrors.children)), of, url))
-		if central := site.Facts["CENTRAL"]; central != "" && slices.ContainsFunc(strings.Split(of, ","), project.Named("*", "central")) {
+		central := site.Facts["CENTRAL"]
+		if central != "" && slices.ContainsFunc(strings.Split(of, ","), project.Named("*", "central")) {
 			prefixes += central + " " + url + "\n"
 		}
 	}
@@ -132,10 +136,12 @@ func useMirrors(site project.Site, recipe *project.Recipe) {
 		prefixes += project.Bare(registry.URL) + " " + registry.Route + "\n"
 		add(cmp.Or(registry.Name, "*"), registry.Route)
 	}
-	settings, _ := parseXML(asText(site.ReadFile(site.Getenv("HOME") + "/.m2/settings.xml"))) // what cannot be read does not apply
+	// What cannot be read does not apply.
+	settings, _ := parseXML(asText(site.ReadFile(site.Getenv("HOME") + "/.m2/settings.xml")))
 	for _, own := range settings.all("mirrors", "mirror") {
 		// Through a route, a password in the address stays in the broker.
 		add(own.value("mirrorOf"), recipe.AddRoute("maven", own.value("url")))
 	}
-	recipe.Inputs[mavenSettings], recipe.Inputs[gradleMirrors] = []byte(parent("settings", mirrors).String()), []byte(prefixes)
+	recipe.Inputs[mavenSettings] = []byte(parent("settings", mirrors).String())
+	recipe.Inputs[gradleMirrors] = []byte(prefixes)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -26,24 +25,23 @@ file('repositories').readLines().each { String address ->
 file('coordinates').readLines().each { String line ->
     dependencies.add('testImplementation', line =~ /(bom|dependencies|platform):/ ? dependencies.platform(line) : line)
 }
-List<FileCollection> paths = [configurations.testCompileClasspath, configurations.testRuntimeClasspath].collect { Configuration c ->
-    c.incoming.artifactView { view -> view.lenient(true) }.files
-}
+List<Configuration> wanted = [configurations.testCompileClasspath, configurations.testRuntimeClasspath]
 // One module may have an older version than another, so each is also fetched alone.
 file('coordinates').readLines().each { String line ->
-    paths << configurations.detachedConfiguration(dependencies.create(line)).incoming.artifactView { view -> view.lenient(true) }.files
+    wanted << configurations.detachedConfiguration(dependencies.create(line))
 }
+List<FileCollection> paths = wanted.collect { c -> c.incoming.artifactView { view -> view.lenient(true) }.files }
 tasks.register('fetch') { doLast { paths*.files } }
 `
 )
 
 var (
-	gradleCoordinates = regexp.MustCompile(`["']([\w.-]+:[\w.-]+)(?::([\w.+${}-]+))?(?::[\w-]+)?["']`)
-	gradleVariable    = regexp.MustCompile(`(?m)(\w+)\s*=\s*["']?(\d[\w.-]*)["']?\s*$`)
-	gradleUse         = regexp.MustCompile(`\$\{?(?:\w+\.)*(\w+)\}?`)
-	fetchable         = regexp.MustCompile(`^[\w.-]+:[\w.-]+(:[\w.+-]+)?$`)
+	gradleCoordinates = lazily(`["']([\w.-]+:[\w.-]+)(?::([\w.+${}-]+))?(?::[\w-]+)?["']`)
+	gradleVariable    = lazily(`(?m)(\w+)\s*=\s*["']?(\d[\w.-]*)["']?\s*$`)
+	gradleUse         = lazily(`\$\{?(?:\w+\.)*(\w+)\}?`)
+	fetchable         = lazily(`^[\w.-]+:[\w.-]+(:[\w.+-]+)?$`)
 	// gradleRepository leaves out the addresses that only describe a project, such as its licence's.
-	gradleRepository = regexp.MustCompile(`\bmaven\s*(?:\{(?:[^{}]|\{[^{}]*\})*?\b(?:url|setUrl)|\(\s*url)?` +
+	gradleRepository = lazily(`\bmaven\s*(?:\{(?:[^{}]|\{[^{}]*\})*?\b(?:url|setUrl)|\(\s*url)?` +
 		`[\s=(]+(?:(?:uri|URI)\()?["'](https?://[^"'\s$]+)`)
 )
 
@@ -51,7 +49,7 @@ func planGradle(d *project.Draft) {
 	d.Command, d.Test.Args = "gradle testClasses", []string{"test"}
 	var named []string
 	for _, text := range gradleFiles(d.Reading(d.Trusted)) {
-		for _, match := range gradleRepository.FindAllStringSubmatch(text, -1) {
+		for _, match := range gradleRepository().FindAllStringSubmatch(text, -1) {
 			named = append(named, match[1])
 		}
 	}
@@ -63,7 +61,7 @@ func planGradle(d *project.Draft) {
 	var wanted []string
 	for name, text := range files {
 		for artifact, version := range declaredInGradle(name, text, variables) {
-			if line := strings.TrimSuffix(artifact+":"+version, ":"); fetchable.MatchString(line) {
+			if line := strings.TrimSuffix(artifact+":"+version, ":"); fetchable().MatchString(line) {
 				wanted = append(wanted, line)
 			}
 		}
@@ -77,19 +75,21 @@ func planGradle(d *project.Draft) {
 	}
 	plan(d, "gradle", wrapper, hosts, func(recipe *project.Recipe, _ string) {
 		for name, text := range map[string]string{"build.gradle": fetchScript, "settings.gradle": "",
-			"coordinates": strings.Join(slices.Compact(wanted), "\n"), "repositories": strings.Join(slices.Compact(named), "\n")} {
+			"coordinates":  strings.Join(slices.Compact(wanted), "\n"),
+			"repositories": strings.Join(slices.Compact(named), "\n")} {
 			recipe.Inputs[path.Join(ownBuild, name)] = []byte(text)
 		}
-		recipe.Online = []project.Step{{Name: "fetch what the scripts name", Args: sandbox.Shell(fetchWithGradle), Dir: ownBuild, Env: runnerEnv}}
+		recipe.Online = []project.Step{{Name: "fetch what the scripts name", Args: sandbox.Shell(fetchWithGradle),
+			Dir: ownBuild, Env: runnerEnv}}
 	})
 }
 
-var gradleFile = regexp.MustCompile(`\.gradle(\.kts)?$|\.versions\.toml$|(^|/)gradle\.properties$`)
+var gradleFile = lazily(`\.gradle(\.kts)?$|\.versions\.toml$|(^|/)gradle\.properties$`)
 
 func gradleFiles(d *project.Draft) map[string]string {
 	texts := map[string]string{}
 	d.Fail(d.Files.Walk(d.Root, project.Named("node_modules", "test", "java"), func(name string) {
-		if gradleFile.MatchString(name) {
+		if gradleFile().MatchString(name) {
 			texts[name] = d.Files.Text(name)
 		}
 	}))
@@ -109,15 +109,15 @@ func declaredInGradle(name, text, variables string) map[string]string {
 		}
 	}
 	var values map[string]string
-	for _, match := range gradleCoordinates.FindAllStringSubmatch(text, -1) {
+	for _, match := range gradleCoordinates().FindAllStringSubmatch(text, -1) {
 		if values == nil && strings.Contains(match[2], "$") {
 			values = map[string]string{}
-			for _, set := range gradleVariable.FindAllStringSubmatch(variables, -1) {
+			for _, set := range gradleVariable().FindAllStringSubmatch(variables, -1) {
 				values[set[1]] = set[2]
 			}
 		}
-		declared[match[1]] = cmp.Or(gradleUse.ReplaceAllStringFunc(match[2], func(use string) string {
-			return values[gradleUse.FindStringSubmatch(use)[1]]
+		declared[match[1]] = cmp.Or(gradleUse().ReplaceAllStringFunc(match[2], func(use string) string {
+			return values[gradleUse().FindStringSubmatch(use)[1]]
 		}), declared[match[1]])
 	}
 	return declared

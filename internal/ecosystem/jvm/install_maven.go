@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 
 	"github.com/repair-verify/repair-verify/internal/project"
@@ -13,7 +12,7 @@ import (
 )
 
 // Maven loads the extensions that a project or its parents name, so it is never given a commit's poms as a project.
-// It gets them as the descriptors of dependencies, which are only data, and builds a project of our own that has no code.
+// It gets them as the descriptors of dependencies, which are only data, and builds an empty project of our own.
 const (
 	ownBuild   = sandbox.HomeDir + "/fetch"
 	ownGroup   = "repair-verify"
@@ -28,7 +27,7 @@ done`
 )
 
 // forksTests matches the versions of Surefire that load nothing of the tests' class path. The first ones do.
-var forksTests = regexp.MustCompile(`^(2\.(1[3-9]|2\d)|[3-9]\.\d+)(\.\d+)?(-M\d+)?$`)
+var forksTests = lazily(`^(2\.(1[3-9]|2\d)|[3-9]\.\d+)(\.\d+)?(-M\d+)?$`)
 
 func planMaven(d *project.Draft) {
 	d.Command, d.Test.Args = "mvn --batch-mode test-compile", []string{"--batch-mode", "test"}
@@ -44,16 +43,18 @@ func planMaven(d *project.Draft) {
 	var named []string
 	for _, module := range trusted {
 		for _, r := range append(module.all("repositories", "*"), module.all("pluginRepositories", "*")...) {
-			if url := module.expand(r.value("url")); address.MatchString(url) {
+			if url := module.expand(r.value("url")); address().MatchString(url) {
 				named = append(named, url)
-				repositories.children = append(repositories.children, parent("repository", leaf("id", r.value("id")), leaf("url", url)))
+				repositories.children = append(repositories.children,
+					parent("repository", leaf("id", r.value("id")), leaf("url", url)))
 			}
 		}
 	}
 	repositories.children = distinct(repositories.children, func(r *element) string { return r.value("id") })
 	plan(d, "mvn", ".mvn/wrapper/maven-wrapper.properties", named, func(recipe *project.Recipe, central string) {
 		recipe.Inputs[ownBuild+"/settings.xml"] = onlyFrom(recipe.Inputs[mavenSettings], repositories, central)
-		f := mavenFetch{inputs: recipe.Inputs, repositories: repositories, own: map[string]bool{}, list: parent("modules")}
+		f := mavenFetch{inputs: recipe.Inputs, repositories: repositories, own: map[string]bool{},
+			list: parent("modules")}
 		for _, module := range modules {
 			f.own[module[0].value("artifactId")] = true
 		}
@@ -61,8 +62,8 @@ func planMaven(d *project.Draft) {
 			f.addModule(module)
 		}
 		f.inputs[ownBuild+"/pom.xml"] = ownPom("all", leaf("packaging", "pom"), f.list)
-		recipe.Online = []project.Step{{Name: "fetch what the poms declare", Args: sandbox.Shell(fetchWithMaven), Dir: ownBuild,
-			Env: runnerEnv, Path: []string{mavenHome + "/bin"}}}
+		recipe.Online = []project.Step{{Name: "fetch what the poms declare", Args: sandbox.Shell(fetchWithMaven),
+			Dir: ownBuild, Env: runnerEnv, Path: []string{mavenHome + "/bin"}}}
 	})
 }
 
@@ -105,8 +106,9 @@ func (f *mavenFetch) addModule(module lineage) {
 	var runner *element
 	for _, plugin := range module.plugins() {
 		version := module.expand(plugin.value("version"))
-		if runner == nil && plugin.value("artifactId") == surefire && forksTests.MatchString(version) {
-			runner = parent("build", parent("plugins", parent("plugin", leaf("artifactId", surefire), leaf("version", version))))
+		if runner == nil && plugin.value("artifactId") == surefire && forksTests().MatchString(version) {
+			runner = parent("build", parent("plugins",
+				parent("plugin", leaf("artifactId", surefire), leaf("version", version))))
 		}
 		// A plugin's settings name artifacts too, such as annotation processors.
 		var used []*element
@@ -127,7 +129,9 @@ func (f *mavenFetch) external(dependencies []*element) []*element {
 	dependencies = slices.DeleteFunc(dependencies, func(e *element) bool {
 		return f.own[e.value("artifactId")] || e.value("scope") == "system"
 	})
-	return distinct(dependencies, func(e *element) string { return coordinates(e) + e.value("type") + e.value("classifier") })
+	return distinct(dependencies, func(e *element) string {
+		return coordinates(e) + e.value("type") + e.value("classifier")
+	})
 }
 
 // add stores a descriptor with some dependencies, and gives the name of our module that depends on it.
@@ -143,8 +147,9 @@ func (f *mavenFetch) add(module lineage, managed *element, dependencies []*eleme
 	}
 	version := append(module.all("version"), leaf("version", "1"))[0]
 	group := append(module.all("groupId"), leaf("groupId", ownGroup))[0]
-	descriptor := parent("project", leaf("modelVersion", "4.0.0"), outside, group, leaf("artifactId", "declared"), version,
-		leaf("packaging", "pom"), parent("properties", properties...), managed, parent("dependencies", dependencies...)).String()
+	descriptor := parent("project", leaf("modelVersion", "4.0.0"), outside, group, leaf("artifactId", "declared"),
+		version, leaf("packaging", "pom"), parent("properties", properties...), managed,
+		parent("dependencies", dependencies...)).String()
 	name := fmt.Sprintf("m%.8x", sha256.Sum256([]byte(descriptor+build.String())))
 	pom := path.Join(ownBuild, name, pomFile)
 	if f.inputs[pom] == nil {
@@ -152,15 +157,17 @@ func (f *mavenFetch) add(module lineage, managed *element, dependencies []*eleme
 	}
 	f.inputs[path.Join(localRepository, ownGroup, name, "1", name+"-1.pom")] = []byte(descriptor)
 	onIt := func(scope string) *element {
-		return parent("dependencies", parent("dependency", leaf("groupId", ownGroup), leaf("artifactId", name), leaf("version", "1"),
-			leaf("type", "pom"), leaf("scope", scope)))
+		return parent("dependencies", parent("dependency", leaf("groupId", ownGroup), leaf("artifactId", name),
+			leaf("version", "1"), leaf("type", "pom"), leaf("scope", scope)))
 	}
-	f.inputs[pom] = ownPom("with-"+name, f.repositories, parent("dependencyManagement", onIt("import")), onIt("test"), build)
+	f.inputs[pom] = ownPom("with-"+name, f.repositories, parent("dependencyManagement", onIt("import")),
+		onIt("test"), build)
 	return name
 }
 
 func ownPom(name string, rest ...*element) []byte {
-	head := []*element{leaf("modelVersion", "4.0.0"), leaf("groupId", ownGroup), leaf("artifactId", name), leaf("version", "1")}
+	head := []*element{leaf("modelVersion", "4.0.0"), leaf("groupId", ownGroup), leaf("artifactId", name),
+		leaf("version", "1")}
 	return []byte(parent("project", append(head, rest...)...).String())
 }
 

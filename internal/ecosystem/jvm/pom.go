@@ -3,7 +3,6 @@ package jvm
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -62,7 +61,8 @@ func reactor(files project.Tree, root string) (modules []lineage) {
 		for {
 			named := line[len(line)-1].at("parent")
 			above, ok := folderOf(dir, cmp.Or(named.value("relativePath"), ".."))
-			if named == nil || !ok || read(above).value("artifactId") != named.value("artifactId") || slices.Contains(line, read(above)) {
+			if named == nil || !ok || read(above).value("artifactId") != named.value("artifactId") ||
+				slices.Contains(line, read(above)) {
 				break
 			}
 			dir, line = above, append(line, read(above))
@@ -84,12 +84,12 @@ func (l lineage) plugins() []*element {
 	return append(l.all("build", "plugins", "plugin"), l.all("build", "pluginManagement", "plugins", "plugin")...)
 }
 
-var property = regexp.MustCompile(`\$\{([^}]+)\}`)
+var property = lazily(`\$\{([^}]+)\}`)
 
 // expand fills in the properties that the repository gives.
 func (l lineage) expand(text string) string {
 	for range 3 {
-		text = property.ReplaceAllStringFunc(text[:min(len(text), 1000)], func(use string) string {
+		text = property().ReplaceAllStringFunc(text[:min(len(text), 1000)], func(use string) string {
 			return cmp.Or(append(l.all("properties", use[2:len(use)-1]), nil)[0].value(), use)
 		})
 	}

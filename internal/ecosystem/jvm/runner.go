@@ -25,10 +25,10 @@ func (Ecosystem) Runners() runners.Language {
 
 var (
 	// integrationTest matches the classes that Failsafe runs unless it is told otherwise.
-	integrationTest = regexp.MustCompile(`^IT[A-Z]|IT(Case)?$`)
-	laterPhase      = testside.OneOf(`package verify install deploy integration-test`)
-	takesValue      = testside.OneOf(`-[PfsT] -pl --(projects|activate-profiles|file|settings)`)
-	notInPattern    = regexp.MustCompile(`\W`)
+	integrationTest = lazily(`^IT[A-Z]|IT(Case)?$`)
+	laterPhase      = lazily(`^(package|verify|install|deploy|integration-test)$`)
+	takesValue      = lazily(`^(-[DPfsT]|-pl|-rf|--(projects|activate-profiles|file|settings))$`)
+	notInPattern    = lazily(`\W`)
 )
 
 // picked gives the methods to run in each top-level class. A class with none runs whole.
@@ -43,7 +43,7 @@ func picked(p runners.Pick) map[string][]string {
 		for _, test := range p.Tests {
 			if test.Suite == suite {
 				owners, method := splitName(test.Name)
-				class, methods = append(owners, class)[0], append(methods, notInPattern.ReplaceAllString(method, "*"))
+				class, methods = append(owners, class)[0], append(methods, notInPattern().ReplaceAllString(method, "*"))
 			}
 		}
 		classes[class] = append(classes[class], methods...)
@@ -59,16 +59,16 @@ func replayMaven(call runners.Invocation, p runners.Pick) []string {
 		if len(methods) > 0 {
 			pattern += "#" + strings.Join(methods, "*+") + "*"
 		}
-		patterns[integrationTest.MatchString(class)] = append(patterns[integrationTest.MatchString(class)], pattern)
+		patterns[integrationTest().MatchString(class)] = append(patterns[integrationTest().MatchString(class)], pattern)
 	}
 	var args []string
 	tested := false
 	for i, arg := range call.Args {
 		switch {
-		case i == 0 || strings.HasPrefix(arg, "-") || takesValue.MatchString(call.Args[i-1]):
+		case i == 0 || strings.HasPrefix(arg, "-") || takesValue().MatchString(call.Args[i-1]):
 		case arg == "clean", tested && strings.Contains(arg, ":") && !strings.Contains(arg, "failsafe:"):
 			continue
-		case arg == "test" || laterPhase.MatchString(arg):
+		case arg == "test" || laterPhase().MatchString(arg):
 			if tested = true; patterns[true] == nil {
 				arg = "test"
 			}
@@ -76,8 +76,9 @@ func replayMaven(call runners.Invocation, p runners.Pick) []string {
 		args = append(args, arg)
 	}
 	selection := func(patterns []string) string { return strings.Join(append(patterns, "NoOtherTest"), ",") }
-	return append(args, "-Dtest="+selection(patterns[false]), "-Dit.test="+selection(patterns[true]), "-DfailIfNoTests=false",
-		"-Dsurefire.failIfNoSpecifiedTests=false", "-Dit.failIfNoSpecifiedTests=false", "-Dfailsafe.failIfNoSpecifiedTests=false")
+	return append(args, "-Dtest="+selection(patterns[false]), "-Dit.test="+selection(patterns[true]),
+		"-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false", "-Dit.failIfNoSpecifiedTests=false",
+		"-Dfailsafe.failIfNoSpecifiedTests=false")
 }
 
 func replayGradle(call runners.Invocation, p runners.Pick) []string {

@@ -9,50 +9,59 @@ import (
 	"io/fs"
 	"path"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/repair-verify/repair-verify/internal/inspect/testside"
 	"github.com/repair-verify/repair-verify/internal/results"
+	"github.com/repair-verify/repair-verify/internal/support/files"
 	"github.com/repair-verify/repair-verify/internal/trial/runners"
 )
 
 var (
-	stackFrame = regexp.MustCompile(`(?m)^\s*at (?:\S+/)?([\w.$]+)\.[^.(\n]+\((\w+)\.(?:java|kt):(\d+)\)`)
+	stackFrame = lazily(`(?m)^\s*at (?:\S+/)?([\w.$]+)\.[^.(\n]+\((\w+)\.(?:java|kt):(\d+)\)`)
 	// compileError captures the file in the words of javac, by Maven or Gradle, and of kotlinc.
-	compileError = regexp.MustCompile(`(?m)^(?:\[ERROR\] (?:e: )?|e: )(?:file://)?(/\S+\.(?:java|kt)):.*(?:\n(?:\[ERROR\])?  .*)*|` +
-		`^(/\S+\.java):\d+: error.*(?:\n[ \t].*)*`)
-	crash = regexp.MustCompile(`.*(forked VM terminated|Test Executor .* (finished with|unexpected)).*`)
+	compileError = lazily(`(?m)^(?:\[ERROR\] (?:e: )?|e: )(?:file://)?(/\S+\.(?:java|kt)):.*` +
+		`(?:\n(?:\[ERROR\])?  .*)*|^(/\S+\.java):\d+: error.*(?:\n[ \t].*)*`)
+	crash = lazily(`.*(forked VM terminated|Test Executor .* (finished with|unexpected)).*`)
 	// outsideTests matches what the tools call a failure of a class itself.
-	outsideTests = testside.OneOf(`(initializationError|executionError|classMethod)? failed\sto\sexecute\stests`)
-	testName     = regexp.MustCompile(`^(?:(?:[a-z_]\w*\.)*([\w$]+)\.)?([^(\[]*)`)
+	outsideTests = lazily(`^(initializationError|executionError|classMethod|failed to execute tests|)$`)
+	testName     = lazily(`^(?:(?:[a-z_]\w*\.)*([\w$]+)\.)?([^(\[]*)`)
 )
 
 // splitName gives the classes around a test, the outermost first, and its method.
 func splitName(name string) (classes []string, method string) {
-	match := testName.FindStringSubmatch(name)
+	match := testName().FindStringSubmatch(name)
 	return strings.FieldsFunc(match[1], func(c rune) bool { return c == '$' }), match[2]
 }
 
 // build reads what one run of Maven or Gradle reported.
 type build struct {
 	*runners.Process
-	// sources lists the files of each name, less its extension.
-	sources map[string][]string
+	// sources walks the tree, which the usual layout spares.
+	sources func() map[string][]string
 	found   map[[2]string]string
 }
 
 func newBuild(p *runners.Process) *build {
-	b := &build{p, map[string][]string{}, map[[2]string]string{}}
+	sources := sync.OnceValue(func() map[string][]string { return sourcesByStem(p.Files) })
+	return &build{p, sources, map[[2]string]string{}}
+}
+
+var sourceFolders = map[string]string{".java": "java", ".kt": "kotlin", ".groovy": "groovy", ".scala": "scala"}
+
+// sourcesByStem lists the files of each name, less its extension.
+func sourcesByStem(tree fs.FS) map[string][]string {
+	sources := map[string][]string{}
 	// A folder that cannot be read holds no suite.
-	_ = fs.WalkDir(p.Files, ".", func(name string, _ fs.DirEntry, _ error) error {
-		if slices.Contains([]string{".java", ".kt", ".groovy", ".scala"}, path.Ext(name)) {
-			b.sources[testside.Stem(name)] = append(b.sources[testside.Stem(name)], name)
+	_ = fs.WalkDir(tree, ".", func(name string, _ fs.DirEntry, _ error) error {
+		if sourceFolders[path.Ext(name)] != "" {
+			sources[testside.Stem(name)] = append(sources[testside.Stem(name)], name)
 		}
 		return nil
 	})
-	return b
+	return sources
 }
 
 // parseMaven reads an archive of the reports that Surefire and Failsafe wrote.
@@ -85,34 +94,25 @@ func parseMaven(p *runners.Process, r io.Reader) error {
 // parseGradle reads the lines of hooks/jvm/follow.gradle.
 func parseGradle(p *runners.Process, r io.Reader) error {
 	b := newBuild(p)
-	var tests []results.Test
-	failed := map[[2]string]int{}
+	retries := false
 	err := results.EachLine(r, func(line []byte) {
 		var e struct {
 			Folder, Class, Name, Stack string
 			Status                     results.Status
+			Retries                    bool
 		}
 		if json.Unmarshal(line, &e) != nil {
 			p.Account.CutShort("", "the results of gradle are not readable")
 			return
 		}
 		test := results.Test{Name: e.Name, Status: e.Status, Message: results.Clip(e.Stack, results.MaxMessageBytes)}
-		if !b.place(&test, e.Folder, e.Class, e.Stack) || len(tests) > results.MaxTests {
-			return
+		if retries = retries || e.Retries; b.place(&test, e.Folder, e.Class, e.Stack) {
+			p.Account.Add(test)
 		}
-		// The retry plugin runs a failed test again, and the build then passes.
-		key := [2]string{test.Suite, test.Name}
-		if i, again := failed[key]; again && p.Exit == "0" && test.Status == results.Passed {
-			tests[i], tests[i].Retried = test, true
-			delete(failed, key)
-			return
-		} else if test.Status == results.Failed {
-			failed[key] = len(tests)
-		}
-		tests = append(tests, test)
 	})
-	for _, test := range tests {
-		p.Account.Add(test)
+	// Without the retry plugin, a second result of one name is another task's.
+	if retries && p.Exit == "0" {
+		p.Account.RetriedBy(p.Account)
 	}
 	b.explain("gradle")
 	return err
@@ -121,7 +121,7 @@ func parseGradle(p *runners.Process, r io.Reader) error {
 // place names a test by its class, and finds its file and the line of its failure. A class's own failure is no test.
 func (b *build) place(test *results.Test, module, class, failure string) bool {
 	test.Suite = b.source(module, class)
-	if outsideTests.MatchString(test.Name) || test.Name == class {
+	if outsideTests().MatchString(test.Name) || test.Name == class {
 		if test.Status == results.Failed {
 			b.Account.Broken(test.Suite, cmp.Or(failure, test.Message))
 			return false
@@ -136,7 +136,7 @@ func (b *build) place(test *results.Test, module, class, failure string) bool {
 	if words, _, _ := strings.Cut(failure, "\n\tat "); !strings.Contains(strings.SplitN(words, ":", 2)[0], "Assert") {
 		test.Message = cmp.Or(words, test.Message)
 	}
-	for _, frame := range stackFrame.FindAllStringSubmatch(failure, -1) {
+	for _, frame := range stackFrame().FindAllStringSubmatch(failure, -1) {
 		if frame[2] == testside.Stem(test.Suite) {
 			test.Line, _ = strconv.Atoi(frame[3])
 			break
@@ -154,9 +154,15 @@ func (b *build) source(module, class string) string {
 	}
 	module = strings.TrimPrefix(runners.FromRoot(module)+"/", "./")
 	asPath := "/" + strings.ReplaceAll(class, ".", "/")
+	for _, extension := range Syntax.Extensions {
+		if usual := module + "src/test/" + sourceFolders[extension] + asPath + extension; files.Exists(b.Files, usual) {
+			b.found[key] = usual
+			return usual
+		}
+	}
 	best := 0
 	b.found[key] = ""
-	for _, name := range b.sources[path.Base(asPath)] {
+	for _, name := range b.sources()[path.Base(asPath)] {
 		score := 1
 		for weight, fits := range []bool{strings.HasPrefix(name, module+"src/"), strings.HasPrefix(name, module),
 			strings.HasSuffix("/"+strings.TrimSuffix(name, path.Ext(name)), asPath)} {
@@ -177,7 +183,7 @@ func (b *build) source(module, class string) string {
 // declaring finds a class whose file has another name, as Kotlin allows.
 func (b *build) declaring(module, class string) (found string) {
 	declaration := regexp.MustCompile(`\bclass ` + regexp.QuoteMeta(strings.ToValidUTF8(class, "")) + `\b`)
-	for stem, names := range b.sources {
+	for stem, names := range b.sources() {
 		for _, name := range names {
 			if strings.Contains(stem, "Test") && strings.HasPrefix(name, module) && name > found &&
 				declaration.MatchString(runners.ReadSource(b.Files, name)) {
@@ -194,18 +200,18 @@ func (b *build) explain(command string) {
 	switch {
 	case b.Exit == "":
 		b.Account.CutShort("", command+" never finished")
-	case b.Exit != "0" && compiling.MatchString(notes):
+	case b.Exit != "0" && compiling().MatchString(notes):
 		seen := map[string]bool{}
-		for _, match := range compileError.FindAllStringSubmatch(notes, -1) {
+		for _, match := range compileError().FindAllStringSubmatch(notes, -1) {
 			if file := match[1] + match[2]; !seen[file] {
 				seen[file] = true
 				b.Account.Broken("", match[0])
 			}
 		}
 	}
-	if line := crash.FindString(notes); line != "" {
+	if line := crash().FindString(notes); line != "" {
 		b.Account.CutShort("", strings.TrimSpace(line))
 	}
 }
 
-var compiling = regexp.MustCompile(Ecosystem{}.Wording().CompileError)
+var compiling = lazily(Ecosystem{}.Wording().CompileError)

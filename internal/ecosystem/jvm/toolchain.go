@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/repair-verify/repair-verify/internal/toolchain"
@@ -19,13 +18,14 @@ var Toolchain = &toolchain.Toolchain{
 		Codenames: map[string]string{"1.8": "8"}, Folders: []string{"/opt/java/openjdk", mavenHome},
 		Tag: func(version string) string { return "3-eclipse-temurin-" + strings.Split(version, ".")[0] },
 	},
-	Local: toolchain.Local{Program: "javac", Home: localHome, HomeArgs: []string{"-version"}, Part: localPart, Others: otherKits},
+	Local: toolchain.Local{Program: "javac", Home: localHome, HomeArgs: []string{"-version"}, Part: localPart,
+		Others: otherKits},
 }
 
 // mavenHome is the official image's.
 const mavenHome = "/usr/share/maven"
 
-var releaseVersion = regexp.MustCompile(`(?m)^JAVA_VERSION="(?:1\.)?(\d+)(\.\d+\.\d+)?`)
+var releaseVersion = lazily(`(?m)^JAVA_VERSION="(?:1\.)?(\d+)(\.\d+\.\d+)?`)
 
 // localHome asks JAVA_HOME where the program on PATH is a version manager's shim.
 func localHome(javac string) (string, bool) {
@@ -39,14 +39,15 @@ func localHome(javac string) (string, bool) {
 
 func versionOf(home string) string {
 	release, _ := os.ReadFile(home + "/release") // without it, this is no JDK
-	if match := releaseVersion.FindStringSubmatch(string(release)); match != nil {
+	if match := releaseVersion().FindStringSubmatch(string(release)); match != nil {
 		return match[1] + cmp.Or(match[2], ".0.0")
 	}
 	return ""
 }
 
 func otherKits() (copies []toolchain.Copy) {
-	for _, pattern := range []string{"/usr/lib/jvm/*", "$RUNNER_TOOL_CACHE/Java_*/*/*", "$HOME/.sdkman/candidates/java/*"} {
+	homes := []string{"/usr/lib/jvm/*", "$RUNNER_TOOL_CACHE/Java_*/*/*", "$HOME/.sdkman/candidates/java/*"}
+	for _, pattern := range homes {
 		programs, _ := filepath.Glob(os.ExpandEnv(pattern) + "/bin/javac")
 		for _, program := range programs {
 			resolved, _ := filepath.EvalSymlinks(program)

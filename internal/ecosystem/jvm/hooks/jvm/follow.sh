@@ -1,21 +1,26 @@
 # Sourced by our java for a build, with $tool set. If the build may run tests, it gathers their results and exits.
 . /tmp/repair-verify/lib.sh
 
-tests= previous=
+tests= previous= goals=
 for arg; do
 	case $tool:$previous:$arg in
-	maven:*:-DskipTests | maven:*:-DskipTests=true | maven:*:-Dmaven.test.skip | maven:*:-Dmaven.test.skip=true) return ;;
+	maven:*:-DskipTests | maven:*:-DskipTests=true | maven:*:-[vh] | maven:*:--version | maven:*:--help) return ;;
+	maven:*:-Dmaven.test.skip | maven:*:-Dmaven.test.skip=true) return ;;
+	maven:*.Launcher | maven:*.MavenWrapperMain) goals=default ;;
 	gradle:-x:test | gradle:--exclude-task:test | gradle:*:--dry-run | gradle:*:-m) return ;;
-	*:-[Pfspx]:* | *:-pl:* | *:--projects:* | *:--activate-profiles:* | *:-classpath:* | *:-jar:*) ;;
+	*:-[DPTfspx]:* | *:-pl:* | *:--projects:* | *:--activate-profiles:* | *:-classpath:* | *:-jar:*) ;;
 	*) case $tool:$arg in
 		*:-* | *[Cc]ompile* | *Classes | gradle:*checkstyle* | gradle:*pmd* | gradle:*spotbugs* | gradle:*ktlint*) ;;
 		*[:]test | maven:package | maven:*integration-test | maven:verify | maven:install | maven:deploy) tests=yes ;;
-		gradle:*Test | gradle:*Tests | gradle:*TestReport | gradle:*[:]check | gradle:*[:]build | gradle:check | gradle:build) tests=yes ;;
-		esac ;;
+		gradle:*Test | gradle:*Tests | gradle:*TestReport | gradle*[:]check | gradle*[:]build) tests=yes ;;
+		esac
+		case $arg in -*) ;; *) goals=named ;; esac
+		;;
 	esac
 	previous=$arg
 done
-[ -n "$tests" ] || return 0
+# With no goal, Maven runs the pom's default ones.
+[ -n "$tests" ] || [ "$goals" = default ] || return 0
 
 register "$tool" "$0" "$@"
 goes_on=
@@ -29,8 +34,8 @@ elif [ -n "$goes_on" ]; then
 fi
 if [ "$tool" = maven ] && [ -f "$rv/plan/plan.json" ]; then
 	# Linters must not see a canary, or a test's copy.
-	for linter in checkstyle spotless.check spotless.apply pmd cpd spotbugs formatter fmt spring-javaformat rat license \
-		ktlint detekt maven.javadoc; do
+	for linter in checkstyle spotless.check spotless.apply pmd cpd spotbugs formatter fmt spring-javaformat rat \
+		license ktlint detekt maven.javadoc; do
 		set -- "$@" "-D$linter.skip=true"
 	done
 fi
@@ -40,8 +45,8 @@ fi
 	echo $? >"$slot/exit"
 } | tee "$slot/output"
 read -r status <"$slot/exit" || status=1
-grep -E -A3 'COMPILATION ERROR|Compilation (fail|error)|\.(java|kt):.*(error|\])|^e: |\] e: |forked VM terminated|Test Executor .* (finished|unexpected)' "$slot/output" |
-	head -c 200000 >"$slot/notes"
+grep -E -A3 -e 'COMPILATION ERROR|Compilation (fail|error)|\.(java|kt):.*(error|\])|^e: |\] e: ' \
+	-e 'forked VM terminated|Test Executor .* (finished|unexpected)' "$slot/output" | head -c 200000 >"$slot/notes"
 rm "$slot/output"
 if [ "$tool" = maven ]; then
 	root=.
