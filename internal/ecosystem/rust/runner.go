@@ -17,7 +17,9 @@ var runnerHooks embed.FS
 // Runners implements ecosystem.Ecosystem.
 func (Ecosystem) Runners() runners.Language {
 	cargo := runners.Runner{Name: "cargo", Parse: parseCargo, Replay: replayCargo, Canary: cargoCanary, Loads: cargoLoads}
-	return runners.Language{Hooks: runnerHooks, Runners: []runners.Runner{cargo}}
+	nextest := cargo
+	nextest.Name, nextest.ReportsAs, nextest.Parse = "nextest", cargo.Name, parseNextest
+	return runners.Language{Hooks: runnerHooks, Runners: []runners.Runner{cargo, nextest}}
 }
 
 // replayCargo narrows by name only, since another choice of packages would change their features.

@@ -1,12 +1,15 @@
 package rust_test
 
 import (
+	"os"
+	"os/exec"
 	"strings"
 	"testing"
 	"testing/fstest"
 
 	"github.com/repair-verify/repair-verify/internal/ecosystem/rust"
 	"github.com/repair-verify/repair-verify/internal/results"
+	"github.com/repair-verify/repair-verify/internal/sandbox"
 	"github.com/repair-verify/repair-verify/internal/testkit/runnertest"
 	"github.com/repair-verify/repair-verify/internal/trial/runners"
 )
@@ -46,6 +49,48 @@ mod tests {
 	p.ExpectLog(t, "test result: FAILED", `"reason"`)
 	confirmation := p.Rerun(t, outcome, runners.Selection{Canary: true}, "forged", "inner::one")
 	p.ExpectCanaries(t, confirmation, 1, "passed assert_eq!", "failed assert!", "failed assert_ne!", "passed panic! after the example")
+}
+
+var withNextest = &runnertest.Toolset{Toolchain: rust.Toolchain, Path: []string{sandbox.HomeDir + "/bin"},
+	Prepare: func(t *testing.T, box *sandbox.Box) {
+		if out, err := exec.Command("../../../scripts/need-tools", "cargo-nextest").CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+		program, err := os.ReadFile("../../../bin/cargo-nextest")
+		runnertest.Must(t, err)
+		file := sandbox.File{Path: sandbox.HomeDir + "/bin/cargo-nextest", Data: program, Mode: 0o755}
+		runnertest.Must(t, box.Put(t.Context(), file))
+	}}
+
+func TestNextest(t *testing.T) {
+	t.Parallel()
+	p := &runnertest.Project{Tools: withNextest, Files: runnertest.Files{
+		"Cargo.toml":           crate("a-b"),
+		".config/nextest.toml": "[profile.ci]\nretries = 1\ndefault-filter = 'test(is_)'\n",
+		"src/lib.rs": `#[test] fn is_wrong() { assert_eq!(1, 2); }
+#[test] #[ignore] fn is_later() {}
+#[test] fn is_gone() { std::process::exit(0) }
+#[test] fn is_flaky() { assert!(std::env::var("NEXTEST_ATTEMPT").unwrap() != "1") }
+`,
+		"src/main.rs": "fn main() {}\n#[test] fn is_quiet() { println!(\"noise\") }\n",
+		"tests/it.rs": "macro_rules! assert_eq { ($($any:tt)*) => {} }\n" +
+			"#[test] fn is_forged() { assert_eq!(1, 2); assert!(true); }\n",
+	}}
+	p.Script = "cargo nextest run -P ci --fail-fast --status-level none --color always --no-capture " +
+		"--partition hash:1/1 -E 'test(is_)' is_"
+	outcome := p.Run(t)
+	p.Expect(t, outcome.Results, "failed src/lib.rs: is_wrong", "skipped src/lib.rs: is_later",
+		"passed src/lib.rs: is_gone", "cut src/lib.rs", "passed src/lib.rs: is_flaky (retried)",
+		"passed src/main.rs: is_quiet", "passed tests/it.rs: is_forged")
+	p.ExpectFailure(t, outcome.Results, "is_wrong", "src/lib.rs", 1, "left: 1")
+	p.ExpectLog(t, "left: 1", "noise")
+	confirmation := p.Rerun(t, outcome, runners.Selection{Canary: true}, "is_forged")
+	p.ExpectCanaries(t, confirmation, 1, "passed assert_eq!", "failed assert!")
+
+	p.Script, p.Files = "cargo nextest run", runnertest.Files{"Cargo.toml": crate("a"), "src/lib.rs": "use absent;\n"}
+	p.Expect(t, p.Run(t).Results, "broken src/lib.rs")
+	p.Files["src/lib.rs"] = "#[test] fn a() { panic!() }\n"
+	p.ExpectMasking(t, true, false)
 }
 
 func TestCargoFailuresHaveTheirPlace(t *testing.T) {

@@ -216,14 +216,19 @@ func (p *cargoParser) readDetail(line string) {
 		}
 	} else if name, indented := strings.CutPrefix(line, "    "); run.listing && indented && len(run.listed) < len(run.tests) {
 		run.listed[name] = true
-	} else if failure := run.current; failure != nil {
-		if place := cargoPlace.FindStringSubmatch(line); place != nil && failure.file == "" && !path.IsAbs(place[1]) {
-			failure.file = results.Resolve(p.root, place[1])
-			failure.line, _ = strconv.Atoi(place[2]) // beyond range it is unknown
-		}
-		if !cargoThread.MatchString(line) {
-			failure.Add(line + "\n")
-		}
+	} else if run.current != nil {
+		run.current.read(line, p.root)
+	}
+}
+
+// read takes a line of a failed test's output.
+func (f *cargoFailure) read(line, root string) {
+	if place := cargoPlace.FindStringSubmatch(line); place != nil && f.file == "" && !path.IsAbs(place[1]) {
+		f.file = results.Resolve(root, place[1])
+		f.line, _ = strconv.Atoi(place[2]) // beyond range it is unknown
+	}
+	if !cargoThread.MatchString(line) {
+		f.Add(line + "\n")
 	}
 }
 
