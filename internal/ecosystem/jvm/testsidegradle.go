@@ -69,6 +69,8 @@ func (s *section) readStatements(file *syntax.File, start, to, depth int) {
 			gradleAddition().MatchString(words) && (depth == 0 || file.Has(start, "apply")):
 			child.content = pluginVersion().ReplaceAllString(words, "")
 			child.key, child.newStays = child.content, true
+		case s.key == "dependencies" && strings.Contains(words, oldEngine) && !doesMore(file, start, end):
+			child.key, child.content, child.newStays = oldEngine, file.At(start).Text, true
 		case (s.key == "dependencies" || gradleDeclaration().MatchString(words)) && !doesMore(file, start, end):
 			continue
 		default:

@@ -104,6 +104,8 @@ func wholeFile(text string) *section {
 const (
 	checkers = `surefire|failsafe|jacoco|checkstyle|pmd|cpd|spotbugs|findbugs|spotless|ktlint|detekt|enforcer|` +
 		`javaformat|formatter|sniffer|japicmp|revapi|errorprone|pitest|kover`
+	// oldEngine names the dependency without which JUnit 5 passes over the tests of JUnit 4 in silence.
+	oldEngine = "vintage"
 	// switches matches the names of settings that turn something off.
 	switches = `[^/]*(?i:skip|fail|ignore|disable)[^/]*`
 )

@@ -44,6 +44,8 @@ func outlinePom(text string, v testside.Versions) (string, *section, error) {
 			// A module that is no longer listed runs no tests, unless it is gone.
 			module, _ := folderOf(dir, e.text)
 			return v.SourceTree.Exists(path.Join(module, pomFile)) || v.SourceTree.Exists(path.Join(module, "src"))
+		case e.name == "dependency" && strings.Contains(e.value("artifactId"), oldEngine):
+			return true
 		case at == "/project/packaging":
 			return e.text == "pom" && v.TestTree.Exists(path.Join(dir, "src"))
 		case strings.HasSuffix(at, "/profile/activation"):
@@ -115,6 +117,8 @@ func pomSection(above, e *element, at string, isTestSide func(above, e *element,
 	s := &section{key: e.name + e.value("artifactId") + e.value("id"), whole: e.whole, inner: e.inner}
 	s.names = pomNames().MatchString(e.name)
 	switch at += "/" + e.name; e.name {
+	case "dependency":
+		s.newStays = strings.Contains(e.value("artifactId"), oldEngine)
 	case "parent":
 		s.key = e.name
 	case "module", "arg", "compilerArg":
