@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 
 	"github.com/repair-verify/repair-verify/internal/project"
@@ -13,7 +12,7 @@ import (
 )
 
 // Maven loads the extensions that a project or its parents name, so it is never given a commit's poms as a project.
-// It gets them as the descriptors of dependencies, which are only data, and builds a project of our own that has no code.
+// It gets them as the descriptors of dependencies, which are only data, and builds an empty project of our own.
 const (
 	ownBuild   = sandbox.HomeDir + "/fetch"
 	ownGroup   = "repair-verify"
@@ -22,11 +21,13 @@ const (
 	// fetchWithMaven has Surefire fetch what it would run a test with, and then start a java that does nothing.
 	fetchWithMaven = `mkdir -p bin && printf '#!/bin/sh\n' >bin/java && chmod +x bin/java
 for mvn in "$HOME"/.m2/wrapper/dists/*/*/bin/mvn "$HOME"/.m2/wrapper/dists/*/*/*/bin/mvn mvn; do
-	if command -v "$mvn"; then exec "$mvn" --batch-mode --fail-at-end -Dmaven.test.failure.ignore "-Djvm=$PWD/bin/java" test; fi
+	command -v "$mvn" &&
+		exec "$mvn" --batch-mode --fail-at-end -s settings.xml -Dmaven.test.failure.ignore "-Djvm=$PWD/bin/java" test
 done`
 )
 
-var plainVersion = regexp.MustCompile(`^[\w.-]+$`)
+// forksTests matches the versions of Surefire that load nothing of the tests' class path. The first ones do.
+var forksTests = lazily(`^(2\.(1[3-9]|2\d)|[3-9]\.\d+)(\.\d+)?(-M\d+)?$`)
 
 func planMaven(d *project.Draft) {
 	d.Command, d.Test.Args = "mvn --batch-mode test-compile", []string{"--batch-mode", "test"}
@@ -42,15 +43,18 @@ func planMaven(d *project.Draft) {
 	var named []string
 	for _, module := range trusted {
 		for _, r := range append(module.all("repositories", "*"), module.all("pluginRepositories", "*")...) {
-			if url := module.expand(r.value("url")); address.MatchString(url) {
+			if url := module.expand(r.value("url")); address().MatchString(url) {
 				named = append(named, url)
-				repositories.children = append(repositories.children, parent("repository", leaf("id", r.value("id")), leaf("url", url)))
+				repositories.children = append(repositories.children,
+					parent("repository", leaf("id", r.value("id")), leaf("url", url)))
 			}
 		}
 	}
 	repositories.children = distinct(repositories.children, func(r *element) string { return r.value("id") })
-	plan(d, "mvn", ".mvn/wrapper/maven-wrapper.properties", named, func(recipe *project.Recipe) {
-		f := mavenFetch{inputs: recipe.Inputs, repositories: repositories, own: map[string]bool{}, list: parent("modules")}
+	plan(d, "mvn", ".mvn/wrapper/maven-wrapper.properties", named, func(recipe *project.Recipe, central string) {
+		recipe.Inputs[ownBuild+"/settings.xml"] = onlyFrom(recipe.Inputs[mavenSettings], repositories, central)
+		f := mavenFetch{inputs: recipe.Inputs, repositories: repositories, own: map[string]bool{},
+			list: parent("modules")}
 		for _, module := range modules {
 			f.own[module[0].value("artifactId")] = true
 		}
@@ -58,9 +62,24 @@ func planMaven(d *project.Draft) {
 			f.addModule(module)
 		}
 		f.inputs[ownBuild+"/pom.xml"] = ownPom("all", leaf("packaging", "pom"), f.list)
-		recipe.Online = []project.Step{{Name: "fetch what the poms declare", Args: sandbox.Shell(fetchWithMaven), Dir: ownBuild,
-			Env: runnerEnv, Path: []string{mavenHome + "/bin"}}}
+		recipe.Online = []project.Step{{Name: "fetch what the poms declare", Args: sandbox.Shell(fetchWithMaven),
+			Dir: ownBuild, Env: runnerEnv, Path: []string{mavenHome + "/bin"}}}
 	})
+}
+
+// onlyFrom extends settings so that no other repository is asked, whichever a downloaded pom names.
+// Maven runs plugins from the folder that it downloads into, so others must not be able to fill it.
+func onlyFrom(settings []byte, repositories *element, central string) []byte {
+	root, _ := parseXML(string(settings)) // our own
+	mirrors := root.at("mirrors")
+	for _, r := range append(repositories.all("*"), parent("repository", leaf("id", "central"), leaf("url", central))) {
+		// A pom can give a known id another address. As a list, the id does not outrank the earlier mirrors.
+		if id := r.value("id"); r.value("url") != "" {
+			mirrors.children = append(mirrors.children, mirror(id, id+","+id, r.value("url")))
+		}
+	}
+	mirrors.children = append(mirrors.children, mirror("untrusted", "*", "file:"+ownBuild+"/nothing"))
+	return []byte(root.String())
 }
 
 // mavenFetch writes our own project.
@@ -87,8 +106,9 @@ func (f *mavenFetch) addModule(module lineage) {
 	var runner *element
 	for _, plugin := range module.plugins() {
 		version := module.expand(plugin.value("version"))
-		if runner == nil && plugin.value("artifactId") == surefire && plainVersion.MatchString(version) {
-			runner = parent("build", parent("plugins", parent("plugin", leaf("artifactId", surefire), leaf("version", version))))
+		if runner == nil && plugin.value("artifactId") == surefire && forksTests().MatchString(version) {
+			runner = parent("build", parent("plugins",
+				parent("plugin", leaf("artifactId", surefire), leaf("version", version))))
 		}
 		// A plugin's settings name artifacts too, such as annotation processors.
 		var used []*element
@@ -109,7 +129,9 @@ func (f *mavenFetch) external(dependencies []*element) []*element {
 	dependencies = slices.DeleteFunc(dependencies, func(e *element) bool {
 		return f.own[e.value("artifactId")] || e.value("scope") == "system"
 	})
-	return distinct(dependencies, func(e *element) string { return coordinates(e) + e.value("type") + e.value("classifier") })
+	return distinct(dependencies, func(e *element) string {
+		return coordinates(e) + e.value("type") + e.value("classifier")
+	})
 }
 
 // add stores a descriptor with some dependencies, and gives the name of our module that depends on it.
@@ -125,8 +147,9 @@ func (f *mavenFetch) add(module lineage, managed *element, dependencies []*eleme
 	}
 	version := append(module.all("version"), leaf("version", "1"))[0]
 	group := append(module.all("groupId"), leaf("groupId", ownGroup))[0]
-	descriptor := parent("project", leaf("modelVersion", "4.0.0"), outside, group, leaf("artifactId", "declared"), version,
-		leaf("packaging", "pom"), parent("properties", properties...), managed, parent("dependencies", dependencies...)).String()
+	descriptor := parent("project", leaf("modelVersion", "4.0.0"), outside, group, leaf("artifactId", "declared"),
+		version, leaf("packaging", "pom"), parent("properties", properties...), managed,
+		parent("dependencies", dependencies...)).String()
 	name := fmt.Sprintf("m%.8x", sha256.Sum256([]byte(descriptor+build.String())))
 	pom := path.Join(ownBuild, name, pomFile)
 	if f.inputs[pom] == nil {
@@ -134,15 +157,17 @@ func (f *mavenFetch) add(module lineage, managed *element, dependencies []*eleme
 	}
 	f.inputs[path.Join(localRepository, ownGroup, name, "1", name+"-1.pom")] = []byte(descriptor)
 	onIt := func(scope string) *element {
-		return parent("dependencies", parent("dependency", leaf("groupId", ownGroup), leaf("artifactId", name), leaf("version", "1"),
-			leaf("type", "pom"), leaf("scope", scope)))
+		return parent("dependencies", parent("dependency", leaf("groupId", ownGroup), leaf("artifactId", name),
+			leaf("version", "1"), leaf("type", "pom"), leaf("scope", scope)))
 	}
-	f.inputs[pom] = ownPom("with-"+name, f.repositories, parent("dependencyManagement", onIt("import")), onIt("test"), build)
+	f.inputs[pom] = ownPom("with-"+name, f.repositories, parent("dependencyManagement", onIt("import")),
+		onIt("test"), build)
 	return name
 }
 
 func ownPom(name string, rest ...*element) []byte {
-	head := []*element{leaf("modelVersion", "4.0.0"), leaf("groupId", ownGroup), leaf("artifactId", name), leaf("version", "1")}
+	head := []*element{leaf("modelVersion", "4.0.0"), leaf("groupId", ownGroup), leaf("artifactId", name),
+		leaf("version", "1")}
 	return []byte(parent("project", append(head, rest...)...).String())
 }
 
