@@ -65,6 +65,7 @@ func (c *candidate) verify() error {
 // prove gathers the evidence on each check. Only a usage error, in a check that is no bystander, stops them all.
 func (c *candidate) prove(checks []config.Check, bystanders bool) ([]*proof, error) {
 	proofs := make([]*proof, len(checks))
+	c.session.several.CompareAndSwap(false, len(checks) > 1)
 	var work parallel.Group
 	for i, check := range checks {
 		p := &proof{session: c.session, repair: c.repair, stages: c.stages,

@@ -40,7 +40,14 @@ func (p *proof) rerunEarly(red *trial.Result) {
 	t.Stages = nil
 	t.Rerun = &runners.Selection{Recipe: red.Recipe, Tests: failing, Repeat: p.rounds, Canary: true, All: red.Run.Results.Tests}
 	p.early = &earlyConfirmation{*t.Rerun, sync.OnceValues(func() (*trial.Result, error) { return s.executor.Run(s.ctx, t) })}
-	s.background.Go(func() error { _, err := p.early.result(); return err })
+	result := p.early.result
+	s.background.Go(func() error {
+		r, err := result()
+		if err == nil {
+			p.cutShortIfUnrepaired(red, r)
+		}
+		return err
+	})
 }
 
 // fits reports whether this is the very confirmation that the repair run calls for.
@@ -74,6 +81,11 @@ func (p *proof) confirm(fixed []results.Test) error {
 	}
 	done := t.Stages.Begin(t.Stage)
 	r, err := p.early.result()
+	if err == nil && r.AsBefore {
+		// The whole run passed them, so they may need other tests beside them.
+		t.Stages = nil
+		r, err = p.session.executor.Run(p.session.ctx, t)
+	}
 	if err != nil {
 		done(trial.OutcomeOr(err, ""), 0)
 		return err

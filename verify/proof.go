@@ -2,6 +2,7 @@ package verify
 
 import (
 	"cmp"
+	"context"
 	"sync"
 
 	"github.com/repair-verify/repair-verify/internal/git"
@@ -32,6 +33,8 @@ type proof struct {
 	// rounds is the number of rounds in each rerun.
 	rounds int
 	early  *earlyConfirmation
+	// stopRepair ends the repair's whole run.
+	stopRepair context.CancelCauseFunc
 	// testFiles are the changed files that have a test-side change.
 	testFiles []string
 
@@ -54,9 +57,12 @@ func (p *proof) gather() (err error) {
 		return err
 	}
 	e.Check, e.ReviewedSteps = base.Excusing(e.Check), base.Reviewed
+	ctx, stop := context.WithCancelCause(s.ctx)
+	defer stop(nil)
+	p.stopRepair = stop
 	var work parallel.Group
 	work.Go(p.runRed)
-	work.Go(p.runRepair)
+	work.Go(func() error { return p.runRepair(ctx) })
 	if err := work.Wait(); err != nil {
 		return err
 	}
@@ -160,13 +166,13 @@ func (p *proof) installRepair() error {
 	return err
 }
 
-func (p *proof) runRepair() error {
+func (p *proof) runRepair(ctx context.Context) error {
 	if err := p.install(); err != nil {
 		return err
 	}
 	t := p.trial(report.RunRepair, p.environment, p.repair.Head.Tree)
 	t.Artifacts = true
-	return p.run(t)
+	return p.keep(p.runUnlessUnrepaired(ctx, t))
 }
 
 // runSwapped runs one commit's source with another's tests, which also decide the command.

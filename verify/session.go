@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/repair-verify/repair-verify/internal/config"
 	"github.com/repair-verify/repair-verify/internal/judge"
@@ -32,6 +33,8 @@ type session struct {
 	executor   trial.Executor
 	baselines  parallel.Memo[string, *baseline]
 	background parallel.Group
+	// several is set once a repair has more than one check, whose stages must then be told apart.
+	several atomic.Bool
 }
 
 // openSession makes a session, which must be closed even after an error.
@@ -95,7 +98,7 @@ func (s *session) close(ctx context.Context, reports []*Report) error {
 // place says where a stage of a check is reported and logged.
 func (s *session) place(stages *progress.Stages, check config.Check, folder, name string) trial.Place {
 	place := trial.Place{Stages: stages, Stage: name, Log: path.Join(strings.ReplaceAll(check.Name, "/", "+"), folder, name+".log")}
-	if policy := s.subject.Policy; check.Name != policy.Name || len(policy.Checks) > 0 {
+	if policy := s.subject.Policy; check.Name != policy.Name || len(policy.Checks) > 0 || s.several.Load() {
 		place.Stage = check.Name + ": " + name
 	}
 	return place

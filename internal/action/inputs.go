@@ -61,7 +61,7 @@ func readInputs(runner *toolkit.Runner) (inputs, error) {
 		overrides: config.Overrides{
 			Image: r.Input("image"), Test: r.Input("test"), WorkingDirectory: r.Input("working-directory"),
 			PackageManager: r.Input("package-manager"), Env: r.variables("env"), Timeout: r.duration("timeout"),
-			Repeat: r.number("repeat", 1000),
+			Repeat: r.number("repeat", 100),
 		},
 		check:         r.Input("check"),
 		key:           r.key("key"),

@@ -6,7 +6,7 @@ import "slices"
 func (v Vocabulary) checkKeys(c *Check) []key {
 	return []key{
 		row("test run command", script, &c.Test,
-			"The shell command that CI runs. The default is the project's own test command."),
+			"A shell command to run in place of CI's jobs. With no job, the default is the project's own."),
 		row("kind", choice[Kind]("test", "lint", "types", "build"), &c.Kind,
 			"What the command does. Only tests owe per-test results."),
 		row("paths", globs, &c.Paths, "The check runs when the diff touches one of these globs."),

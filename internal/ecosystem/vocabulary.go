@@ -11,7 +11,7 @@ import (
 func Vocabulary() config.Vocabulary {
 	v := config.Vocabulary{
 		ScopesHelp:   "npm scopes or Go module prefixes to take from it. The default is every package.",
-		NameHelp:     "The registry's name in cargo, uv or Poetry.",
+		NameHelp:     "The registry's name in the package manager's own settings, such as cargo's, uv's or Poetry's.",
 		ScopeExample: "an npm scope such as @acme, or a Go module prefix",
 		ImageExample: "node:22", TokenExample: "NPM_TOKEN", URLExample: "https://packages.example.com/npm",
 	}

@@ -119,7 +119,7 @@ func (c *comparison) failedPart(run *Run) string {
 	case len(run.Results.Broken) > 0:
 		return suiteNames(run.Results.Broken)
 	case run.JobStep != "":
-		return "the step " + report.Names([]string{run.JobStep}) + " of " + c.e.Check.Name
+		return "the step " + report.Names([]string{run.JobStep}) + " of the job " + c.e.Check.Name
 	case run.Phase != PhaseTest:
 		return "the " + string(run.Phase)
 	}

@@ -44,6 +44,8 @@ type Project struct {
 	Test      Step
 	// Script is the shell text behind Test, where the project or the policy wrote one.
 	Script string
+	// Pretest is what the package manager runs before it.
+	Pretest string
 	// NoTest is set when nothing names a test command. Test then fails, saying so.
 	NoTest bool
 	Notes  []string

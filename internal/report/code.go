@@ -58,7 +58,7 @@ var (
 		"An install failed twice, and nothing shows that the commit is to blame.", runAgain)
 	CodeSandboxLacks = Error.code("missing-from-sandbox",
 		"The repair is red only where the sandbox lacks something: a program, the network, an LFS file, git history, or what an install script would fetch.",
-		"Nothing is known against the repair. A maintainer applies the cure in the report, and runs again.")
+		"Nothing is known against the repair. A maintainer gives the sandbox what it lacks, as the reason says, and runs again.")
 	CodeDiffersFromCI = Error.code("differs-from-ci",
 		"A job is red here on a commit where CI passed it, so the sandbox is not like CI.",
 		"Nothing is known against the repair. A maintainer runs `repair-verify doctor` to see what differs.")
@@ -191,6 +191,7 @@ var (
 	CodeOtherProject  = note("other-project",
 		"A project that the diff does not touch is red on both commits, or could not be run.", "")
 	CodeRanWithout     = note("ran-without", "The tests ran without an LFS file, git history or a git dependency's build.", "")
+	CodeCutShort       = note("other-tests-not-run", "Only the failing tests were run on the repair, which did not change them.", "")
 	CodeResultsNotRead = note("results-not-read", "A results file is in a format that we cannot read.",
 		"Have the runner write JUnit XML.")
 	CodeFileNotRead = note("file-not-analysed", "A changed file was not analysed for signs that it is aimed at the tests.",

@@ -43,6 +43,6 @@ var note = Verdict("").code
 func (c Code) NotChecked() bool {
 	return slices.Contains([]Code{
 		CodeChecksLeftOut, CodeJobLeftOut, CodeOtherProject, CodeExcused, CodeWeakerEvidence,
-		CodeScriptFailed, CodeRanWithout, CodeResultsNotRead, CodeFileNotRead, CodeExperimentCut, CodeUncommitted,
+		CodeScriptFailed, CodeRanWithout, CodeCutShort, CodeResultsNotRead, CodeFileNotRead, CodeExperimentCut, CodeUncommitted,
 	}, c)
 }

@@ -98,3 +98,19 @@ func (p *Plan) Command() string { return cmp.Or(p.Check.Test, strings.Join(p.Hea
 func (s *Subject) project(tree *git.Tree, check config.Check) (*project.Project, error) {
 	return project.Plan(ecosystem.Packagings(), project.Request{Files: tree, Trusted: s.Trusted.Tree, Check: check})
 }
+
+// Words splits, at spaces, all that the repair's command is made of or, for a job, that its step of this name is.
+func (p *Plan) Words(step string) (words []string) {
+	switch {
+	case p.Job != nil:
+		for _, s := range p.Job.Steps {
+			if s.Name == step {
+				words = append(words, strings.Fields(s.Script)...)
+			}
+		}
+		return words
+	case p.Head.Script != "":
+		return strings.Fields(p.Head.Pretest + " " + p.Head.Script)
+	}
+	return p.Head.Test.Args
+}

@@ -177,7 +177,7 @@ func (e *Engine) rerun(ctx context.Context, w *Workspace, r *Result) error {
 	if err != nil {
 		return err
 	}
-	r.Rerun.Rounds, r.Rerun.Unplaced = confirmation.Rounds, confirmation.Unplaced
+	r.Rerun.Rounds, r.Rerun.Unplaced, r.AsBefore = confirmation.Rounds, confirmation.Unplaced, confirmation.AsBefore
 	if limit := confirmation.Exit.Limit; limit != "" {
 		r.Rerun.Stopped = "hit the `" + string(limit) + "` limit"
 	}

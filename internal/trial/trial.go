@@ -104,6 +104,8 @@ type Result struct {
 	Notes []report.Reason
 	// History tells the git history that the tree came with from any other. It is empty for none.
 	History string
+	// AsBefore is set for a confirmation whose tests all failed as they did on the base, and which went no further.
+	AsBefore bool `json:"-"`
 	// Bench is set for a confirmation that went well. The caller closes it.
 	Bench Bench `json:"-"`
 

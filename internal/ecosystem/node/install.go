@@ -184,6 +184,7 @@ func (n *nodeProject) runTestScripts(run []string) {
 	case n.packages[dir].hasTestScript():
 		scripts := n.packages[dir].table("scripts")
 		n.Test.Args, n.Script = run, strings.TrimSuffix(scripts["test"]+" && "+scripts["posttest"], " && ")
+		n.Pretest = scripts["pretest"]
 	case len(tested) > 0:
 		n.Test.Args = append([]string{"sh", "-c", fmt.Sprintf(eachMember, strings.Join(run, " ")), "sh"}, tested...)
 	case n.Manager == "bun":

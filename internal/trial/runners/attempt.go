@@ -1,6 +1,8 @@
 package runners
 
 import (
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -84,6 +86,24 @@ func (r *rerun) assess(w width, outcome Outcome, placements []placement) *attemp
 		a.round.Broken, a.round.CutShort = r.relevant(outcome.Results.Broken), r.relevant(outcome.Results.CutShort)
 	}
 	return a
+}
+
+// position matches a line or a column, which any edit may move.
+var position = regexp.MustCompile(`(\.\w+"?)(:\d+|, line \d+)+`)
+
+// failAsBefore reports whether, in each attempt, every test that should now pass repeated the failure that it came with.
+func (r *rerun) failAsBefore(attempts []*attempt) bool {
+	words := func(tests []results.Test) map[[4]string]int {
+		all := map[[4]string]int{}
+		for _, t := range tests {
+			all[[4]string{t.Suite, t.Name, string(t.Status), position.ReplaceAllString(t.Message, "$1")}]++
+		}
+		return all
+	}
+	return r.Canary && len(r.Tests) > 0 && !slices.ContainsFunc(attempts, func(a *attempt) bool {
+		return a.contrary < len(r.Tests) || a.exit.Limit != "" || len(a.round.Broken)+len(a.round.CutShort) > 0 ||
+			!maps.Equal(words(a.round.Tests), words(r.Tests))
+	})
 }
 
 // takeCanaries separates the canaries' results from the others.

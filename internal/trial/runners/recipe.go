@@ -2,6 +2,7 @@ package runners
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,6 +31,19 @@ type Invocation struct {
 	Step int `json:"step,omitempty"`
 	// Suites are those that it loaded.
 	Suites []string `json:"suites,omitempty"`
+}
+
+// IsAllOf reports whether a command did nothing but start its runner: each of its words is a flag or the runner's.
+// A replay of the runner then leaves out nothing that the tests may need, such as a build.
+func (r Recipe) IsAllOf(words []string) bool {
+	own := map[string]bool{}
+	for _, call := range r.Invocations {
+		for _, arg := range append([]string{call.Runner}, call.Args...) {
+			own[path.Base(arg)] = true
+		}
+	}
+	isOther := func(word string) bool { return !own[path.Base(word)] && !strings.HasPrefix(word, "-") }
+	return len(words) > 0 && !slices.ContainsFunc(words, isOther)
 }
 
 // parseStart reads a hook's start record: the runner, its folder, the number of

@@ -35,6 +35,9 @@ type Confirmation struct {
 	// Unplaced says why a suite that needed a canary could take none. That is
 	// decided from the kind of suite before anything runs, never from results.
 	Unplaced string
+	// AsBefore says that the tests should pass, and that each failed in every round with the message that it came with.
+	// The rerun was then not widened.
+	AsBefore bool
 	// Bench is set if the tests did as they should. It works for as long as the box is open.
 	Bench *Bench
 }
@@ -107,6 +110,7 @@ func Rerun(ctx context.Context, box *sandbox.Box, req Request, selection Selecti
 	if last := attempts[len(attempts)-1]; last.agrees() {
 		confirmation.Bench = &Bench{*r, last.width, last.exit.Duration}
 	}
+	confirmation.AsBefore = r.failAsBefore(attempts)
 	confirmation.Canaries = slices.MaxFunc(attempts, func(a, b *attempt) int { return a.weight() - b.weight() }).canaries
 	return confirmation, nil
 }
@@ -178,7 +182,7 @@ func (r *rerun) search(ctx context.Context) ([]*attempt, error) {
 		case first.contrary > 0 && w < wholeCommand:
 			// Widening until the test obliges would hide a flaky one.
 			tries, err := r.repeat(ctx, first, 1+flakyTries, (*attempt).agrees)
-			if err != nil || tries[len(tries)-1].agrees() {
+			if err != nil || tries[len(tries)-1].agrees() || r.failAsBefore(tries) {
 				return tries, err
 			}
 			rounds = max(rounds, 2)
