@@ -53,7 +53,7 @@ func (c *comparison) missingTool(text string) string {
 
 func toolGap(tool string) Gap {
 	return Gap{What: "the program " + report.Names([]string{tool}),
-		Cure: "name an image that has it with --image, or with the policy's `image` or `dockerfile`"}
+		Cure: "name an image that has it: the policy's `image` or `dockerfile`, or --image"}
 }
 
 // failureTexts gives the words of each failure of a run.

@@ -19,7 +19,7 @@ func stillRed(c *comparison) []report.Reason {
 	} else if !run.installed() {
 		return one(installFailure(c.e))
 	} else if gaps := c.gapsOfRepair(); gaps != nil {
-		found = one(lacking(report.CodeSandboxLacks, "the repair is red here, but", gaps, c.e.failureTexts(run)[0]))
+		found = one(lacking(report.CodeSandboxLacks, "the repair cannot be judged, since", gaps, c.e.failureTexts(run)[0]))
 		return append(found, networkHint(c)...)
 	}
 	if script := c.e.brokenScript(run); script != nil {

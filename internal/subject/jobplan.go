@@ -48,13 +48,17 @@ func (p *Plan) planJob(job *replay.Job) (err error) {
 	s := p.subject
 	p.Job = &Job{Job: job, reviewedJobs: s.reviewedJobs}
 	p.WarmUp = &p.Job.WarmUp
-	var own toolchain.Need
-	if found, err := s.project(s.Trusted.Tree, config.Check{WorkingDirectory: p.Check.WorkingDirectory}); err == nil {
-		own = found.Need
-	}
+	dir := p.Check.WorkingDirectory
+	// A folder with no project asks for nothing.
+	own, _ := s.projectNeeds.Get(dir, func() (toolchain.Need, error) {
+		found, err := s.project(s.Trusted.Tree, config.Check{WorkingDirectory: dir})
+		if err != nil {
+			return toolchain.Need{}, err
+		}
+		return found.Need, nil
+	})
 	p.Job.readNeeds(own)
 	p.Need = append(slices.Clone(p.Job.Needs), toolchain.Need{Compiler: true})[0]
-	dir := p.Check.WorkingDirectory
 	p.Base = &project.Project{Dir: dir, Root: dir, Script: p.Check.Test, Need: p.Need}
 	if failed := s.ci.failure(job.Label); failed != nil {
 		step, log := failed.Read()

@@ -20,6 +20,7 @@ import (
 	"github.com/repair-verify/repair-verify/internal/support/parallel"
 	"github.com/repair-verify/repair-verify/internal/support/progress"
 	"github.com/repair-verify/repair-verify/internal/support/usage"
+	"github.com/repair-verify/repair-verify/internal/toolchain"
 )
 
 const maxCandidates = 64
@@ -67,6 +68,7 @@ type Subject struct {
 	// checkedOut is the commit that uncommitted work is verified on top of.
 	checkedOut         string
 	plans              parallel.Memo[string, *Plan]
+	projectNeeds       parallel.Memo[string, toolchain.Need] // by folder, for all the jobs that work there
 	jobs, reviewedJobs func() replay.Plan
 	reviewed           func() (Commit, error)
 }
