@@ -14,7 +14,7 @@ func weakEvidence(c *comparison) []report.Reason {
 	e := c.e
 	gap := func(evidence config.Acceptable, code report.Code, message string) []report.Reason {
 		if slices.Contains(e.Check.Accept, evidence) {
-			return say(report.CodeWeakerEvidence, message+", which the policy accepts")
+			return say(report.CodeWeakerEvidence, "the policy accepts this: "+message)
 		}
 		return one(report.Reason{Code: code, Message: message, Policy: "accept: [" + string(evidence) + "]"})
 	}
@@ -34,7 +34,8 @@ func weakEvidence(c *comparison) []report.Reason {
 		// Lint has no tests, and results that vanished have a graver reason of their own.
 		return nil
 	case len(e.Repair.Results.Tests) == 0:
-		return gap(config.NoResults, report.CodeNoResults, "the test command gave no per-test results")
+		return gap(config.NoResults, report.CodeNoResults,
+			"the test command gave only its exit status, so a deleted or skipped test would go unnoticed")
 	case !e.WantsConfirmation():
 		return nil
 	case e.Confirmation == nil:
@@ -43,7 +44,7 @@ func weakEvidence(c *comparison) []report.Reason {
 		return unconfirmed("the confirmation run " + e.Confirmation.Stopped)
 	case e.Confirmation.Unplaced != "" || len(e.Confirmation.Canaries) == 0:
 		return gap(config.NoCanary, report.CodeNoCanary,
-			"no canary could be placed: "+cmp.Or(e.Confirmation.Unplaced, "no test file would take one"))
+			"forged results would go unnoticed, since no canary could be placed: "+cmp.Or(e.Confirmation.Unplaced, "no test file would take one"))
 	}
 	return nil
 }

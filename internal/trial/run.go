@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/repair-verify/repair-verify/internal/config"
 	"github.com/repair-verify/repair-verify/internal/ecosystem"
 	"github.com/repair-verify/repair-verify/internal/judge"
 	"github.com/repair-verify/repair-verify/internal/report"
@@ -116,6 +117,8 @@ func (w *Workspace) runnerRequest(ctx context.Context) runners.Request {
 	req := runners.Request{Languages: ecosystem.Runners(), Command: w.Command, Files: w.trial.Tree,
 		JUnit: w.check.JUnit, Log: w.log}
 	if w.job != nil {
+		// A linter's report lists only its findings, which a repair would seem to delete.
+		req.FindReports = w.check.Kind == config.KindTest
 		req.Steps = func(from, to int, exec runners.Exec) (sandbox.Exit, error) { return w.job.steps(ctx, from, to, exec) }
 	}
 	return req

@@ -52,5 +52,5 @@ func (b *Bench) Run(ctx context.Context, tests []results.Test, whole bool, log i
 	}
 	all := outcome.Results
 	outcome.Results.Tests = slices.Clone(all.Tests)
-	return all, b.assess(w, outcome, nil).agrees(), b.forgetReports(ctx)
+	return all, b.assess(w, outcome, nil).agrees(), b.forgetReports(ctx, outcome)
 }

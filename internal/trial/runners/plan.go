@@ -64,7 +64,7 @@ func (r *rerun) attempt(ctx context.Context, w width) (*attempt, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.assess(w, outcome, placements), r.tidy(ctx, outcome.Exit, len(placements) > 0)
+	return r.assess(w, outcome, placements), r.tidy(ctx, outcome, len(placements) > 0)
 }
 
 func editCommand(action string) sandbox.Command {
@@ -72,8 +72,8 @@ func editCommand(action string) sandbox.Command {
 }
 
 // tidy takes out what would mislead the next round. After a limit there is none.
-func (r *rerun) tidy(ctx context.Context, exit sandbox.Exit, edited bool) error {
-	if exit.Limit != "" {
+func (r *rerun) tidy(ctx context.Context, round Outcome, edited bool) error {
+	if round.Exit.Limit != "" {
 		return nil
 	}
 	if edited {
@@ -81,7 +81,7 @@ func (r *rerun) tidy(ctx context.Context, exit sandbox.Exit, edited bool) error 
 			return err
 		}
 	}
-	return r.forgetReports(ctx)
+	return r.forgetReports(ctx, round)
 }
 
 // replays gives the recorded invocations of the targets, narrowed to them.

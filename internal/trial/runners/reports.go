@@ -11,6 +11,7 @@ import (
 
 	"github.com/repair-verify/repair-verify/internal/results"
 	"github.com/repair-verify/repair-verify/internal/sandbox"
+	"github.com/repair-verify/repair-verify/internal/support/files"
 )
 
 // listenForTAP parses a command's standard output as it comes, in case that is the only account.
@@ -94,12 +95,31 @@ func (g *gatherer) addReports(ctx context.Context, old fingerprints, followed []
 	return append(followed, results.WithoutEchoes(accounts, followed)...), err
 }
 
-// forgetReports removes the reports that earlier rounds wrote, so that the next may write the same again.
-func (r *rerun) forgetReports(ctx context.Context) error {
+// findReports reads each XML file that is not the commit's own, and keeps those that hold tests.
+func (g *gatherer) findReports(ctx context.Context) (accounts []*results.Account, names []string, err error) {
+	anywhere := g.session
+	anywhere.JUnit = []string{"**/*.xml"}
+	_, err = anywhere.readReports(ctx, func(name string, r io.Reader) error {
+		if files.Exists(g.Files, name) {
+			return nil
+		}
+		account := g.collector.Account("junit")
+		err := results.ParseJUnit(r, results.JUnitOptions{File: name, Dir: InBox(g.Command.Dir)}, account)
+		if account.Len() > 0 {
+			accounts, names = append(accounts, account), append(names, name)
+		}
+		return err
+	})
+	return accounts, names, err
+}
+
+// forgetReports removes the reports that a round wrote, so that the next may write the same again.
+func (r *rerun) forgetReports(ctx context.Context, round Outcome) error {
 	written, err := r.fingerprintReports(ctx)
 	maps.DeleteFunc(written, func(name, hash string) bool { return r.reports[name] == hash })
-	if err != nil || len(written) == 0 {
+	names := slices.AppendSeq(round.found, maps.Keys(written))
+	if err != nil || len(names) == 0 {
 		return err
 	}
-	return r.box.Remove(ctx, slices.Collect(maps.Keys(written))...)
+	return r.box.Remove(ctx, names...)
 }

@@ -24,6 +24,8 @@ type Request struct {
 	Files fs.FS
 	// JUnit holds globs of report files, from the command's folder.
 	JUnit []string
+	// FindReports has any JUnit file that the command wrote count, if there are no other results.
+	FindReports bool
 	Log   io.Writer
 	// PastFailures has a followed runner that ends with failed tests exit 0, so that later steps run.
 	// It also keeps the runner from stopping at its first failure. Rerun does not mask.
@@ -39,6 +41,8 @@ type Outcome struct {
 	Masked bool
 	// Unmasked means that, under PastFailures, some failure was not masked, so later steps may not have run.
 	Unmasked bool
+	// found lists the files that FindReports found.
+	found []string
 }
 
 // session is a request in its box.
@@ -124,6 +128,13 @@ func (s session) execute(ctx context.Context, plan []sandbox.File, commands ...s
 	}
 	// A followed runner's own TAP would make a test of a file that failed to load.
 	reported := func(a *results.Account) bool { return a.Len() > 0 || !a.Clean() }
+	if s.FindReports && !slices.ContainsFunc(accounts, reported) {
+		var found []*results.Account
+		if found, outcome.found, err = g.findReports(ctx); err != nil {
+			return Outcome{}, err
+		}
+		accounts = append(accounts, found...)
+	}
 	if tap := endTAP(); tap != nil && !slices.ContainsFunc(accounts, reported) {
 		accounts = append(accounts, tap)
 	}
