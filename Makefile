@@ -34,8 +34,10 @@ demo: build
 	scripts/with-engine scripts/demo bin/repair-verify
 
 bench:
-	scripts/need-packages demo
-	scripts/with-engine sh -ec 'go run ./bench $(BENCHFLAGS); go test -p 1 -run NONE -bench "Reset|Restore" -benchtime 5x ./internal/trial/snapshot ./internal/trial/services'
+	scripts/need-packages test
+	scripts/with-engine go run ./bench $(BENCHFLAGS)
+	$(if $(BENCHFLAGS),,scripts/with-engine go test -p 1 -run NONE -bench 'Reset|Restore|Worktree|NothingToRepair' -benchtime 5x \
+	  ./internal/trial/snapshot ./internal/trial/services ./internal/subject ./internal/action)
 
 lint:
 	scripts/need-tools golangci-lint actionlint

@@ -1,50 +1,56 @@
 package main
 
-// project is a three-test project with one bug, and the usual way to check it.
-type project struct {
-	name, title string
-	// make writes the files and the lockfile, and fix repairs the file named source.
-	make, fix, source string
-	// install runs on the host, with its download cache in $1.
-	install string
-	// test is the bare test command, and rerun runs the fixed test alone.
-	test, rerun string
+import (
+	"embed"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/repair-verify/repair-verify/internal/report"
+)
+
+//go:embed projects
+var scripts embed.FS
+
+// ecosystems name the scripts that generate a project each.
+var ecosystems = []string{"go", "javascript", "python", "rust", "java"}
+
+// slowTest is how long the test takes that the commit "slow" adds.
+const slowTest = 30 * time.Second
+
+// generated makes an ecosystem's repository, as projects/history.sh describes it, and times it.
+func (b *bench) generated(ecosystem string) error {
+	own, err := scripts.ReadFile("projects/" + ecosystem + ".sh")
+	if err != nil {
+		return err
+	}
+	history, _ := scripts.ReadFile("projects/history.sh") // embedded, so it can be read
+	p := b.newPair(ecosystem, filepath.Join(b.scratch, ecosystem), "red", "fix-0")
+	p.attempt = func(round int) string { return fmt.Sprint("fix-", round) }
+	if err := os.Mkdir(p.repo, 0o755); err != nil {
+		return err
+	}
+	if _, err := shell(p.repo, string(own)+string(history), fmt.Sprint(b.rounds)); err != nil {
+		return err
+	} else if err := p.proofs(); err != nil {
+		return err
+	}
+	return p.unrepaired()
 }
 
-const jsSource = `echo node_modules > .gitignore
-echo 'exports.pages = (items, size) => Math.floor(items / size);' > pages.js
-tests='test("fills", () => expect(pages(20, 10)).toBe(2));
-test("empty", () => expect(pages(0, 10)).toBe(0));
-test("rounds", () => expect(pages(21, 10)).toBe(3));'
-`
-
-// pnpm is fetched once, before the clock starts, as a CI image would have it.
-const pnpm = `"$TOOLS/node_modules/.bin/pnpm"`
-
-var projects = []project{
-	{
-		name: "go", title: "Go", source: "pages.go", fix: `sed -i 's|items / size|(items + size - 1) / size|' pages.go`,
-		make: `printf 'module example.test/pages\n\ngo 1.22\n' > go.mod
-printf 'package pages\n\nfunc Pages(items, size int) int { return items / size }\n' > pages.go
-{ printf 'package pages\n\nimport "testing"\n'
-  printf 'func Test%s(t *testing.T) { if Pages(%d, 10) != %d { t.Error("wrong count") } }\n' Fills 20 2 Empty 0 0 Rounds 21 3; } > pages_test.go`,
-		install: `GOMODCACHE="$1" go mod download`,
-		test:    "go test -count=1 ./...", rerun: "go test -count=1 -run TestRounds .",
-	},
-	{
-		name: "jest", title: "npm + jest", source: "pages.js", fix: "sed -i s/floor/ceil/ pages.js",
-		make: jsSource + `echo '{"name": "pages", "scripts": {"test": "jest"}, "devDependencies": {"jest": "29.7.0"}}' > package.json
-printf '%s\n' 'const { pages } = require("./pages.js");' "$tests" > pages.test.js
-npm install --package-lock-only --ignore-scripts`,
-		install: `npm ci --ignore-scripts --cache "$1"`, test: "npm test", rerun: "node_modules/.bin/jest -t rounds",
-	},
-	{
-		name: "vitest", title: "pnpm + vitest", source: "pages.js", fix: "sed -i s/floor/ceil/ pages.js",
-		make: jsSource + `echo '{"name": "pages", "packageManager": "pnpm@9.15.9", "scripts": {"test": "vitest run"}, "devDependencies": {"vitest": "3", "vite": "6"}}' > package.json
-printf '%s\n' 'import { expect, test } from "vitest";' 'import { pages } from "./pages.js";' "$tests" > pages.test.mjs
-npm install --prefix "$TOOLS" --ignore-scripts pnpm@9.15.9
-` + pnpm + ` install --lockfile-only`,
-		install: pnpm + ` install --frozen-lockfile --ignore-scripts --store-dir "$1/store" --config.cache-dir="$1/cache"`,
-		test:    "npm test", rerun: "node_modules/.bin/vitest run -t rounds",
-	},
+// unrepaired times a repair that mends nothing, in the least suite that counts as slow.
+func (p *pair) unrepaired() error {
+	p.base, p.want = "slow", report.Failed
+	for round := range p.rounds + 1 {
+		name := "failing"
+		if round == 0 {
+			name = "with the base's run still to make"
+		}
+		if _, err := p.prove(name, fmt.Sprint("slow-", round)); err != nil {
+			return err
+		}
+	}
+	ratio(p.title+", warm, still failing", p.times.median("failing"), "a suite of", slowTest, 0.2, p.profiles["failing"])
+	return nil
 }

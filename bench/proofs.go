@@ -1,113 +1,113 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"time"
+	"strings"
 
 	"github.com/repair-verify/repair-verify/internal/report"
 )
 
-const candidates = 8
-
-// trial is one project's repository, with the tags red and fix-0, fix-1 and so on.
-type trial struct {
+// pair is a red commit and its repair.
+type pair struct {
 	*bench
-	project
-	dir, repo, image string
-	times            times
+	title, repo, base, head string
+	// flags go to every verification.
+	flags []string
+	// plain is the job as a script. It defaults to the steps that we replay.
+	plain string
+	// attempt gives the repair for a round. Each is new to a generated project's compiler.
+	attempt func(round int) string
+	want    report.Verdict
+	times   times
+	// profiles say where the time of each case went, in its last round.
+	profiles map[string]string
 }
 
-func (b *bench) proofs(p project) error {
-	t := &trial{bench: b, project: p, dir: filepath.Join(b.scratch, p.name), times: times{}}
-	t.repo = filepath.Join(t.dir, "repo")
-	defer func() { _ = t.dropCache(t.path("warm")) }()
-	if err := t.setUp(); err != nil {
-		return err
-	}
-	for round := 1; round <= b.rounds; round++ {
-		if err := t.round(round); err != nil {
+func (b *bench) newPair(title, repo, base, head string) *pair {
+	return &pair{bench: b, title: title, repo: repo, base: base, head: head, want: report.Verified,
+		times: times{}, profiles: map[string]string{}, attempt: func(int) string { return head }}
+}
+
+// proofs times a cold and a warm proof beside the plain job, and leaves our cache warm.
+func (p *pair) proofs() error {
+	var peak int64
+	for round := 1; round <= p.rounds; round++ {
+		cold, coldErr := p.cold()
+		if coldErr != nil {
+			return coldErr
+		}
+		warm, err := p.warm(p.attempt(round))
+		if err != nil {
 			return err
 		}
+		peak = max(peak, cold.peak, warm.peak)
 	}
-	m := t.times.median
-	ratio := func(name, ours, what string, other time.Duration, most float64) {
-		got := m(ours).Seconds() / other.Seconds()
-		row(p.title+", "+name, seconds(m(ours)), fmt.Sprintf("%s %s: %.2fx", what, seconds(other), got),
-			fmt.Sprintf("%.1fx", most), got <= most)
-	}
-	ratio("warm", "warm", "the usual run", m("usual"), 0.5)
-	budget := m("bare")*11/10 + m("rerun") + 2*time.Second
-	bare := fmt.Sprintf("bare tests %s, rerun %s", seconds(m("bare")), seconds(m("rerun")))
-	row(p.title+", warm", seconds(m("warm")), bare, seconds(budget), m("warm") <= budget)
-	ratio("cold", "cold", "the usual way on both commits", m("usual cold"), 0.8)
-	ratio("8 candidates, cold", "candidates", "8 times the cold run", candidates*m("cold"), 0.6)
+	m := p.times.median
+	// A hosted runner starts as cold for one commit as for the other.
+	ratio(p.title+", cold", m("cold"), "the plain job, twice,", 2*m("plain"), 0.75, p.profiles["cold"])
+	allowed := m("bare")*11/10 + m("reruns") + m("experiments")
+	row(p.title+", warm", seconds(m("warm")), fmt.Sprintf("the bare job %s, reruns %s, experiments %s",
+		seconds(m("bare")), seconds(m("reruns")), seconds(m("experiments"))), seconds(allowed), m("warm") <= allowed, p.profiles["warm"])
+	row(p.title+", memory", mebibytes(peak), "", mebibytes(memoryLimit), peak < memoryLimit, "")
 	return nil
 }
 
-func (t *trial) path(name string) string { return filepath.Join(t.dir, name) }
-
-// setUp makes the repository, the image, and the warm caches of both sides.
-func (t *trial) setUp() error {
-	if err := errors.Join(os.MkdirAll(t.repo, 0o755), os.Setenv("TOOLS", t.path("tools"))); err != nil {
-		return err
+// prove verifies a repair, and records its time. The image is left out, as the plain job is given its toolchain.
+func (p *pair) prove(name, head string) (verification, error) {
+	v, err := p.verify(p.repo, p.want, append(p.flags, "--base", p.base, "--head", head)...)
+	if err == nil {
+		p.times.add(name, v.took-v.spent("image"))
+		p.profiles[name] = v.profile()
 	}
-	script := fmt.Sprintf("git init -q\n%s\ncommit red\nfor n in $(seq 0 %d); do git checkout -q red; %s; echo \"// attempt $n\" >> %s; commit fix-$n; done",
-		t.make, max(t.rounds, candidates), t.fix, t.source)
-	if _, err := shell(t.repo, script); err != nil {
-		return err
-	}
-	path, _, err := t.verify(t.repo, t.path("warm"), report.Verified, "--head", "fix-0")
-	if err != nil {
-		return err
-	}
-	r, err := report.Read(path)
-	if err != nil {
-		return err
-	}
-	t.image = r.Image.ID
-	_, err = shell(t.repo, `git worktree add -q --detach "$2" red; cd "$2"; `+t.install+"; ! "+t.test,
-		t.path("downloads"), t.path("bare"))
-	return err
+	return v, err
 }
 
-// usual is a new worktree, an install, and one `docker run` of the tests.
-func (t *trial) usual(commit, downloads string, green bool) error {
-	_, err := shell(t.repo, `git worktree add -q --detach "$2" "$3"; cd "$2"; `+t.install+`
-status=0
-docker run --rm --network none -u "$(id -u)" -e HOME=/tmp -e CI=true -v "$2:/work" -w /work "$4" `+t.test+` || status=1
-cd -; git worktree remove --force "$2"; [ $status = "$5" ]`, downloads, t.path("worktree"), commit, t.image,
-		map[bool]string{true: "0", false: "1"}[green])
-	return err
+// cold starts both sides with no cache.
+func (p *pair) cold() (verification, error) {
+	if err := errors.Join(p.dropCache(), remove(p.plainCaches())); err != nil {
+		return verification{}, err
+	}
+	v, err := p.prove("cold", p.head)
+	if err != nil {
+		return v, err
+	}
+	var steps []string
+	for _, check := range v.Checks {
+		steps = append(steps, check.Command)
+	}
+	p.plain = cmp.Or(p.plain, strings.Join(steps, "\n"))
+	return v, p.runPlainly("plain", p.head)
 }
 
-func (t *trial) round(n int) error {
-	fix := fmt.Sprint("fix-", n)
-	ours := func(cache string, heads ...string) func() error {
-		return func() error { _, _, err := t.verify(t.repo, t.path(cache), report.Verified, heads...); return err }
+func (p *pair) warm(head string) (verification, error) {
+	v, err := p.prove("warm", head)
+	if err != nil {
+		return v, err
 	}
-	bare := func(script string) func() error {
-		return func() error { _, err := shell(t.path("bare"), "export CI=true; "+script); return err }
+	p.times.add("reruns", v.spent(report.RunConfirmation)+v.spent(report.RunRedRerun))
+	p.times.add("experiments", v.spent("experiments"))
+	return v, p.runPlainly("bare", head)
+}
+
+func (p *pair) plainCaches() string { return filepath.Join(p.scratch, "plain") }
+
+// runPlainly times the job on this machine, as a hosted runner would run it: in a new checkout, and in no container.
+func (p *pair) runPlainly(name, commit string) error {
+	const runner = `export CI=true GOCACHE=$1/go GOMODCACHE=$1/mod GOFLAGS= npm_config_cache=$1/npm PIP_CACHE_DIR=$1/pip
+export XDG_CACHE_HOME=$1/cache XDG_DATA_HOME=$1/data CARGO_HOME=$1/cargo CARGO_TARGET_DIR=$1/target
+export MAVEN_OPTS=-Dmaven.repo.local=$1/maven PATH=$2.venv/bin:$PATH
+`
+	checkout := filepath.Join(p.scratch, "checkout")
+	_, err := shell(p.scratch, `git clone -q --shared --no-checkout "$1" "$2"
+git -C "$2" checkout -q --detach "$(git -C "$1" rev-parse "$3")"; python3 -m venv "$2.venv"`, p.repo, checkout, commit)
+	if err == nil {
+		err = p.times.take(name, func() error {
+			_, err := shell(checkout, runner+p.plain, p.plainCaches(), checkout)
+			return err
+		})
 	}
-	var all []string
-	for i := range candidates {
-		all = append(all, "--head", fmt.Sprint("fix-", i+1))
-	}
-	emptyDownloads := t.path(fmt.Sprint("downloads-", n))
-	return errors.Join(
-		t.times.take("usual", func() error { return t.usual(fix, t.path("downloads"), true) }),
-		t.times.take("warm", ours("warm", "--head", fix)),
-		bare("git checkout -q "+fix)(),
-		t.times.take("bare", bare(t.test)),
-		t.times.take("rerun", bare(t.rerun)),
-		t.times.take("usual cold", func() error {
-			return errors.Join(t.usual("red", emptyDownloads, false), t.usual(fix, emptyDownloads, true))
-		}),
-		t.times.take("cold", ours("cold", "--head", fix)),
-		t.dropCache(t.path("cold")),
-		t.times.take("candidates", ours("cold", all...)),
-		t.dropCache(t.path("cold")),
-	)
+	return errors.Join(err, remove(checkout), remove(checkout+".venv"))
 }

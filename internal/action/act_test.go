@@ -17,7 +17,7 @@ import (
 func (w *world) act(e event, folders with, steps string) (log string, err error) {
 	checkout, dir := w.checkOutShallow(), w.TempDir()
 	workflow := filepath.Join(dir, "verify.yml")
-	must(w.T, os.WriteFile(workflow,
+	must(w.TB, os.WriteFile(workflow,
 		[]byte("on: "+e.name+"\njobs:\n  judge:\n    runs-on: ubuntu-latest\n    steps:"+steps+"\n"), 0o600))
 	act := exec.CommandContext(w.Context(), "act", e.name, "--workflows", workflow, "--eventpath",
 		w.environment(e)["GITHUB_EVENT_PATH"],
@@ -30,7 +30,7 @@ func (w *world) act(e event, folders with, steps string) (log string, err error)
 	}
 	// act gets its own settings and files, while Go keeps the user's warm cache.
 	goEnv, err := exec.Command("go", "env", "GOCACHE", "GOENV").Output()
-	must(w.T, err)
+	must(w.TB, err)
 	goPaths := strings.Split(string(goEnv), "\n")
 	act.Dir = checkout.Dir
 	act.Env = environ(with{

@@ -13,7 +13,7 @@ import (
 func (w *world) saved(reports ...*report.Report) with {
 	dir := w.TempDir()
 	for i, r := range reports {
-		must(w.T, r.Write(filepath.Join(dir, string(rune('a'+i)), "report.json")))
+		must(w.TB, r.Write(filepath.Join(dir, string(rune('a'+i)), "report.json")))
 	}
 	return with{"mode": "publish", "reports": dir}
 }
@@ -27,8 +27,8 @@ func (w *world) matrixReport(check string, wasRed bool, code report.Code) *repor
 func (s step) wantError(code report.Code, message string) {
 	s.Helper()
 	reason := s.want(5, "error").report().Reasons[0]
-	equal(s.T, "code", reason.Code, code)
-	contains(s.T, reason.Message, message)
+	equal(s.TB, "code", reason.Code, code)
+	contains(s.TB, reason.Message, message)
 }
 
 func TestPublishMergesAMatrix(t *testing.T) {

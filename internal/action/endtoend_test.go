@@ -40,7 +40,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func projectRoot(t *testing.T) string {
+func projectRoot(t testing.TB) string {
 	root, err := filepath.Abs("../..")
 	must(t, err)
 	return root
@@ -153,26 +153,26 @@ jobs:
 // interruptWhileTesting signals the step's first process, and no other, as the runner does.
 func interruptWhileTesting(w *world) {
 	env := w.environment(w.pullRequest(), forReal)
-	script := exec.CommandContext(w.Context(), "bash", filepath.Join(projectRoot(w.T), "scripts/action/run.sh"))
+	script := exec.CommandContext(w.Context(), "bash", filepath.Join(projectRoot(w.TB), "scripts/action/run.sh"))
 	script.Env = environ(env)
 	out, err := script.StdoutPipe()
-	must(w.T, err)
-	must(w.T, script.Start())
+	must(w.TB, err)
+	must(w.TB, script.Start())
 	var log []string
 	var signalled time.Time
 	for lines := bufio.NewScanner(out); lines.Scan(); {
 		log = append(log, lines.Text())
 		if signalled.IsZero() && slices.Contains(strings.Fields(lines.Text()), report.RunRepair) {
 			signalled = time.Now()
-			must(w.T, script.Process.Signal(os.Interrupt))
+			must(w.TB, script.Process.Signal(os.Interrupt))
 		}
 	}
 	_ = script.Wait()
 	s := step{
-		T: w.T, status: script.ProcessState.ExitCode(), log: strings.Join(log, "\n"),
+		TB: w.TB, status: script.ProcessState.ExitCode(), log: strings.Join(log, "\n"),
 		outputs: readOutputs(env["GITHUB_OUTPUT"]),
 	}
-	equal(w.T, "code", s.want(5, "error").report().Reasons[0].Code, report.CodeInterrupted)
+	equal(w.TB, "code", s.want(5, "error").report().Reasons[0].Code, report.CodeInterrupted)
 	if took := time.Since(signalled); took > 7*time.Second {
 		w.Errorf("the step ended %s after the signal", took)
 	}

@@ -16,7 +16,7 @@ import (
 const ciPath = ".github/workflows/ci.yml"
 
 // newGreenWorld has CI that passed on main and on the pull request's one commit. Verifying it finds nothing red.
-func newGreenWorld(t *testing.T, files ...with) *world {
+func newGreenWorld(t testing.TB, files ...with) *world {
 	w := newWorld(t, files...)
 	w.verify = giving(report.CodeNothingRed)
 	w.ci(w.red, "success")
@@ -66,6 +66,14 @@ func TestNothingToRepairPassesQuietly(t *testing.T) {
 	equal(t, "comments", len(w.github.Comments()), 0)
 }
 
+func BenchmarkNothingToRepair(b *testing.B) {
+	w := newGreenWorld(b)
+	w.checkOutShallow()
+	for b.Loop() {
+		w.run(w.pullRequest()).want(0, "skipped")
+	}
+}
+
 // runSplit verifies in a job for each set of inputs, and publishes in another, as forks.yml and matrix.yml do.
 // That job's token cannot read CI's history.
 func (w *world) runSplit(e event, jobs ...with) step {
@@ -75,7 +83,7 @@ func (w *world) runSplit(e event, jobs ...with) step {
 	uploads := w.TempDir()
 	for i, inputs := range jobs {
 		if s := w.run(e, inputs, with{"post": "false", "fail-on": "none"}); s.outputs["report"] != "" {
-			must(w.T, os.CopyFS(filepath.Join(uploads, strconv.Itoa(i)), os.DirFS(s.outputs["output-dir"])))
+			must(w.TB, os.CopyFS(filepath.Join(uploads, strconv.Itoa(i)), os.DirFS(s.outputs["output-dir"])))
 		}
 	}
 	for _, scope := range []string{"actions", "statuses"} {

@@ -48,7 +48,7 @@ func runScriptOf(t *testing.T, source *gittest.Repo, name string, env with) step
 	command.Env = environ(env)
 	out, _ := command.CombinedOutput()
 	return step{
-		T: t, status: command.ProcessState.ExitCode(), log: string(out), outputs: readOutputs(env["GITHUB_OUTPUT"]),
+		TB: t, status: command.ProcessState.ExitCode(), log: string(out), outputs: readOutputs(env["GITHUB_OUTPUT"]),
 	}
 }
 

@@ -33,7 +33,7 @@ const (
 
 // world is a repository whose main branch is red, and a pull request from the branch fix.
 type world struct {
-	*testing.T
+	testing.TB
 	origin *gittest.Repo
 	github *githubtest.Server
 	red    string
@@ -44,9 +44,11 @@ type world struct {
 	runID     string
 }
 
-func newWorld(t *testing.T, files ...with) *world {
-	t.Parallel()
-	w := &world{T: t, origin: gittest.New(t), verify: giving(report.CodeRepaired), runID: "500"}
+func newWorld(t testing.TB, files ...with) *world {
+	if test, ok := t.(*testing.T); ok {
+		test.Parallel()
+	}
+	w := &world{TB: t, origin: gittest.New(t), verify: giving(report.CodeRepaired), runID: "500"}
 	w.origin.Write(with{
 		"package.json": `{"name":"sum","scripts":{"test":"node --test"}}`,
 		"sum.js":       "module.exports = (a, b) => a - b;\n", "sum.test.js": sumTest,
@@ -155,7 +157,7 @@ func (w *world) environment(e event, inputs ...with) with {
 	dir := w.TempDir()
 	e.payload["repository"] = object{"default_branch": "main", "full_name": githubtest.Repository}
 	data, err := json.Marshal(e.payload)
-	must(w.T, err)
+	must(w.TB, err)
 	env := with{
 		"GITHUB_EVENT_NAME": e.name, "GITHUB_EVENT_PATH": filepath.Join(dir, "event.json"),
 		"GITHUB_REPOSITORY": githubtest.Repository,
@@ -168,7 +170,7 @@ func (w *world) environment(e event, inputs ...with) with {
 		"GITHUB_WORKFLOW_REF": githubtest.Repository + "/.github/workflows/verify.yml@refs/heads/main",
 	}
 	env["GITHUB_REF"], _ = e.payload["ref"].(string)
-	must(w.T, os.WriteFile(env["GITHUB_EVENT_PATH"], data, 0o600))
+	must(w.TB, os.WriteFile(env["GITHUB_EVENT_PATH"], data, 0o600))
 	for _, more := range inputs {
 		for name, value := range more {
 			env[toolkit.InputVariable(name)] = value
@@ -179,7 +181,7 @@ func (w *world) environment(e event, inputs ...with) with {
 
 // step is what a run left behind.
 type step struct {
-	*testing.T
+	testing.TB
 	status       int
 	log, summary string
 	outputs      with
@@ -190,7 +192,7 @@ type step struct {
 func (w *world) run(e event, inputs ...with) step { return w.runUntil(w.Context(), e, inputs...) }
 
 func (w *world) runUntil(ctx context.Context, e event, inputs ...with) step {
-	env, s := w.environment(e, inputs...), step{T: w.T}
+	env, s := w.environment(e, inputs...), step{TB: w.TB}
 	var log bytes.Buffer
 	called := make(chan verify.Options, 1)
 	s.status = Run(ctx, Options{
@@ -235,7 +237,7 @@ func (s step) want(status int, verdict string) step {
 func (s step) report() *report.Report {
 	s.Helper()
 	r, err := report.Read(s.outputs["report"])
-	must(s.T, err)
+	must(s.TB, err)
 	return r
 }
 
@@ -249,9 +251,9 @@ func (w *world) wantCheck(commit, conclusion string) githubtest.Check {
 	w.Helper()
 	var newest githubtest.Check
 	for _, newest = range w.ourChecks() {
-		equal(w.T, "check run's status", newest.Status, "completed")
+		equal(w.TB, "check run's status", newest.Status, "completed")
 	}
-	equal(w.T, "newest check run", newest.Commit+" "+newest.Conclusion, commit+" "+conclusion)
+	equal(w.TB, "newest check run", newest.Commit+" "+newest.Conclusion, commit+" "+conclusion)
 	return newest
 }
 
@@ -280,21 +282,21 @@ func environ(env with) []string {
 	return list
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func equal[T comparable](t *testing.T, what string, got, want T) {
+func equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Errorf("%s: got %v, want %v", what, got, want)
 	}
 }
 
-func contains(t *testing.T, text string, parts ...string) {
+func contains(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
