@@ -99,6 +99,16 @@ func TestFetchingWhatACloneLacks(t *testing.T) {
 	}
 }
 
+func TestAMirrorsDefaultBranchIsItsOwnUntilTheRemoteMoves(t *testing.T) {
+	t.Parallel()
+	origin, _, _ := twoCommits(t)
+	mirror := origin.Clone("--mirror")
+	wantEqual(t, "up to date", must(open(t, mirror.Dir).DefaultBranch(t.Context())), "main")
+	origin.Write(map[string]string{"later": "yes"})
+	origin.Commit("later")
+	wantEqual(t, "behind", must(open(t, mirror.Dir).DefaultBranch(t.Context())), "origin/main")
+}
+
 func TestShallowClone(t *testing.T) {
 	t.Parallel()
 	origin, fork := forked(t, 3)

@@ -111,6 +111,10 @@ func (r *Repo) DefaultBranch(ctx context.Context) (string, error) {
 	defer cancel()
 	listed, _ := r.remoteGit(asking, "", "ls-remote", "--symref", remoteName, "HEAD") // offline, the usual names serve
 	if tip := remoteTip.FindStringSubmatch(listed); tip != nil {
+		// A bare clone has the remote's branches as its own. A fetch would hide the history that it has.
+		if own := r.revision(ctx, r.checkout.gitDir, "refs/heads/"+tip[1]); own != "" && strings.Contains(listed, own) {
+			return tip[1], nil
+		}
 		return r.remote.name + "/" + tip[1], nil
 	}
 	for _, place := range []struct{ refs, short string }{{tracking, r.remote.name + "/"}, {"refs/heads/", ""}} {
