@@ -27,6 +27,8 @@ func (Ecosystem) Hosted() project.Hosted {
 				project.HostedBin + "/sudo":    []byte(sudo),
 				project.HostedBin + "/apt-get": []byte(apt),
 				project.HostedBin + "/apt":     []byte(apt),
+				// It heeds none of the variables that name certificates.
+				sandbox.HomeDir + "/.wgetrc": []byte("ca_certificate = " + sandbox.CAFile + "\n"),
 			},
 			Setup: "[ ! -f " + toolchain.NotesFile + " ] || cat " + toolchain.NotesFile,
 			// Known actions install their tools here.

@@ -41,5 +41,6 @@ func prepareRunner(sample *project.Recipe, _ toolchain.Need) project.Preparation
 		Caches: []string{localRepository, gradleHome + "/wrapper", sandbox.HomeDir + "/.m2/wrapper",
 			gradleHome + "/native", gradleHome + "/caches/modules-*", gradleHome + "/caches/jars-*",
 			gradleHome + "/caches/transforms-*", gradleHome + "/caches/[0-9]*"},
+		Carried: []string{localRepository, sandbox.HomeDir + "/.m2/wrapper", gradleHome + "/wrapper"},
 	}
 }

@@ -19,4 +19,6 @@ chmod +x "$ours/bin/java"
 find "$HOME/.m2/repository" -name _remote.repositories -exec grep -l '>=$' {} + | while IFS= read -r record; do
 	rm -rf "${record%/*}"
 done
-find "$HOME/.m2/repository" \( -name maven-metadata-local.xml -o -name '*.lastUpdated' \) -exec rm {} +
+# Which version is newest is for the mirror to say, since a later warm-up starts with this folder.
+find "$HOME/.m2/repository" \( -name 'maven-metadata-*' -o -name resolver-status.properties -o -name '*.lastUpdated' \) \
+	-exec rm {} +
