@@ -11,6 +11,9 @@ var slowSuite = map[string]string{
 	"test/slow.test.js": `require("node:test").test("waits", () => new Promise(done => setTimeout(done, 10500)));`,
 }
 
+var npmTestJob = map[string]string{".github/workflows/ci.yml": `on: pull_request
+jobs: {test: {runs-on: ubuntu-latest, steps: [{uses: actions/checkout@v4}, {run: npm test}]}}`}
+
 const (
 	idleRepair  = "echo 'exports.tried = 1;' >> src/pages.js"
 	wrongRepair = "sed -i s/floor/abs/ src/pages.js"
@@ -18,7 +21,7 @@ const (
 
 func TestASlowSuiteIsCutShortOnlyWhenItsFailureIsUnchanged(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, nodeFiles, slowSuite)
+	p := newProject(t, nodeFiles, slowSuite, npmTestJob)
 	p.repair(idleRepair)
 	p.verify().expect(report.CodeTestsFailed)
 	for repair, cut := range map[string]bool{idleRepair: true, wrongRepair: false} {
@@ -33,7 +36,7 @@ func TestASlowSuiteIsCutShortOnlyWhenItsFailureIsUnchanged(t *testing.T) {
 // Alone, the test fails on this repair just as it did on the base.
 func TestARepairOfWhatRunsBeforeTheTestsIsNotCutShort(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, nodeFiles, slowSuite, map[string]string{
+	p := newProject(t, nodeFiles, slowSuite, npmTestJob, map[string]string{
 		"package.json":       strings.Replace(nodeFiles["package.json"], `"test":`, `"pretest": "node src/generate.js", "test":`, 1),
 		"src/generate.js":    `require("fs").writeFileSync("tabel.json", "{}");`,
 		"test/pages.test.js": `require("node:test").test("has its table", () => require("fs").readFileSync("table.json"));`,

@@ -24,7 +24,7 @@ func (p *proof) cutShortIfUnrepaired(red, early *trial.Result) {
 	// For these, the verdict or the user wants more of the run than that it is red.
 	wantsWhole := e.Bystander || p.plan.Job != nil && p.repair.PassedInCI(p.plan.Job) || len(e.Check.Artifacts) > 0
 	if !early.AsBefore || wantsWhole || red.Run.Took < slowSuite || len(red.Run.Gaps)+len(red.Run.Scripts) > 0 ||
-		!red.Recipe.IsAllOf(p.plan.Words(red.Run.JobStep)) {
+		!red.Recipe.IsAllOf(p.plan.Words(p.repair.Head.Tree, red.Run.JobStep)) {
 		return
 	}
 	round := early.Rerun.Rounds[0]

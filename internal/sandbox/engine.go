@@ -9,7 +9,7 @@
 // An engine may accept a guard and drop it. So before a container runs anything, the agent checks for a route,
 // the root user, capabilities, no-new-privileges, a writable root and, under runc or crun, the limits on memory
 // (which has no swap) and processes. On cgroup v1, rootless Docker 20.10 and Podman 4.3 are refused for want of
-// those limits; a build without that check verified a shell project on each.
+// those limits.
 package sandbox
 
 import (

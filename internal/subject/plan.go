@@ -3,6 +3,7 @@ package subject
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/repair-verify/repair-verify/internal/config"
@@ -99,18 +100,30 @@ func (s *Subject) project(tree *git.Tree, check config.Check) (*project.Project,
 	return project.Plan(ecosystem.Packagings(), project.Request{Files: tree, Trusted: s.Trusted.Tree, Check: check})
 }
 
-// Words splits, at spaces, all that the repair's command is made of or, for a job, that its step of this name is.
-func (p *Plan) Words(step string) (words []string) {
-	switch {
-	case p.Job != nil:
-		for _, s := range p.Job.Steps {
-			if s.Name == step {
-				words = append(words, strings.Fields(s.Script)...)
-			}
-		}
-		return words
-	case p.Head.Script != "":
-		return strings.Fields(p.Head.Pretest + " " + p.Head.Script)
+// Words splits, at spaces, all that a tree's command is made of or, for a job, that its step of this name is.
+func (p *Plan) Words(tree *git.Tree, step string) (words []string) {
+	if p.Job == nil {
+		return wordsOf(p.Head)
 	}
-	return p.Head.Test.Args
+	withoutRun := func(words []string) []string { return slices.DeleteFunc(slices.Clone(words), project.Named("run")) }
+	for _, s := range p.Job.Steps {
+		if s.Name != step {
+			continue
+		}
+		own := strings.Fields(s.Script)
+		// A step such as `npm test` is the script that it names.
+		found, err := p.subject.project(tree, config.Check{WorkingDirectory: s.Dir})
+		if err == nil && found.Script != "" && slices.Equal(withoutRun(own), withoutRun(found.Test.Args)) {
+			own = wordsOf(found)
+		}
+		words = append(words, own...)
+	}
+	return words
+}
+
+func wordsOf(p *project.Project) []string {
+	if p.Script != "" {
+		return strings.Fields(p.Pretest + " " + p.Script)
+	}
+	return p.Test.Args
 }

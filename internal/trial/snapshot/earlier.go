@@ -23,10 +23,10 @@ func (s *Store) Earlier(ctx context.Context, key Key, image string, varying []st
 		return nil
 	}
 	items, _ := s.list()
-	asked := 0
+	asked, wanted := 0, r.fingerprint.without(varying).hash()
 	for _, item := range items {
 		e, err := s.readEntry(item.hash)
-		if err != nil || e.Fingerprint.without(varying).hash() != r.fingerprint.without(varying).hash() {
+		if err != nil || e.Fingerprint.without(varying).hash() != wanted {
 			continue
 		} else if asked++; asked > maxEarlier {
 			return nil
