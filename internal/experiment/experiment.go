@@ -13,6 +13,9 @@
 //     test with one word or number changed; or if it compares with one exact number, and any change to one word undoes
 //     it. Words that the source names are left alone, so a keyword or a row of a table passes.
 //
+// Tries use the confirmation's sandbox, where the earlier steps and the compiling are done. Inputs vary in copies of
+// a test, so dozens cost two runs, and a failure's message stands for the result, so no language must call a function.
+//
 // It knows no language. It may import ansi, files, git, gitwork, report, results, syntax and testside.
 package experiment
 

@@ -10,6 +10,10 @@
 // the root user, capabilities, no-new-privileges, a writable root and, under runc or crun, the limits on memory
 // (which has no swap) and processes. On cgroup v1, rootless Docker 20.10 and Podman 4.3 are refused for want of
 // those limits.
+//
+// A box is like a hosted runner where that is harmless, since tests expect USER, LOGNAME, SHELL, LANG, ::1, and a
+// passwd entry with a writable home. The entry is in a read-only copy of the image's /etc/passwd. An engine that
+// refuses that mount, or has no IPv6, runs without.
 package sandbox
 
 import (

@@ -1,5 +1,6 @@
 // Package syntax cuts source into tokens: enough to tell code from strings and
 // comments, and to pair brackets. It knows no language; the caller passes one.
+// Tokens must do, since parsers for every language need cgo or a committed binary.
 // It imports no other package of ours.
 package syntax
 

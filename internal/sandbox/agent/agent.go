@@ -3,7 +3,12 @@
 // Package agent is process 1 of every container: an init that also runs
 // commands and moves files for the host, over the container's standard input
 // and output. Any binary that imports it becomes the agent when it is started
-// under the agent's name. It imports protocol and mirror, and report for the version.
+// under the agent's name.
+//
+// It reaps orphans, enforces the limits on time and disk, reads results without following links, and relays the
+// broker. As process 1, code inside cannot kill it or reach its descriptors.
+//
+// It imports protocol and mirror, and report for the version.
 package agent
 
 import (

@@ -2,7 +2,8 @@
 // the result as a snapshot. It knows no one manager.
 //
 // The install sees only the plan's inputs, and the network only through the
-// broker. What the plan skipped runs later, offline, in each run's own box.
+// broker. What the plan skipped runs later, offline, in each run's own box,
+// and is never cached: what it writes is the repair's, and must reach no other run.
 //
 // It may import ansi, authority, project, toolchain, broker, snapshot, sandbox, config, tail and usage.
 package install

@@ -4,7 +4,11 @@
 //
 // The repository is not changed. Hooks go under /tmp in the sandbox, such as shims
 // on PATH that call register from hooks/lib.sh. Each runner process claims a numbered
-// folder there, records how it was started, and writes its own results.
+// folder there, records how it was started, and writes its own results. Flags would
+// reach only the last command of a script; hooks see every runner, whatever started it.
+//
+// A rerun replays the recorded invocation, so lint and type steps are not repeated and never
+// see the canary. It widens to the whole command when that is not enough.
 //
 // It may import files, results and sandbox.
 package runners

@@ -1,6 +1,7 @@
 // Package snapshot keeps installed dependencies, seeded databases and small
 // records between runs. The truth is a checksummed archive in the cache folder;
-// an engine volume is its ready-to-mount copy. Of our packages it imports files and sandbox.
+// an engine volume is its ready-to-mount copy. The folder can travel between hosted jobs, and the
+// volume can be an overlay's lower layer. Of our packages it imports files and sandbox.
 package snapshot
 
 import (
