@@ -41,6 +41,7 @@ func TestScript(t *testing.T) {
 			"red":     command(0, scenario.red),
 			"repair":  command(0, scenario.repair),
 			"git":     command(1, scenario.git),
+			"serve":   command(2, scenario.serve),
 			"verify":  command(0, scenario.verify),
 			"exits":   command(2, scenario.exits),
 			"verdict": command(2, scenario.verdict),
@@ -165,6 +166,15 @@ func (s scenario) repair(changes []string) {
 func (s scenario) git(args []string) {
 	_, err := s.Stdout().Write([]byte(s.repo.Git(args...) + "\n"))
 	s.Check(err)
+}
+
+// serve puts a folder's files on a git server, and its URL in place of the folder's name in a file.
+func (s scenario) serve(args []string) {
+	s.repo = gittest.New(s.t)
+	s.apply(args[0])
+	s.repo.Commit("Add the package")
+	text := strings.ReplaceAll(s.ReadFile(args[1]), args[0], s.repo.Serve())
+	s.Check(os.WriteFile(s.MkAbs(args[1]), []byte(text), 0o644))
 }
 
 func reportPath(ts *testscript.TestScript) string {

@@ -1,7 +1,6 @@
 package ecosystem_test
 
 import (
-	"fmt"
 	"io/fs"
 	"maps"
 	"path/filepath"
@@ -37,7 +36,6 @@ import (
 // and for a language:
 //
 //	runner, suite, name:  how that test is reported
-//	download:             the flag or subcommand by which the install only downloads
 //	image:                what the plan's probe would print, if the install needs it
 //	silencer:             a line that switches a linter off
 //	missing:              how it says that the program zip is missing
@@ -166,6 +164,7 @@ func isDiscovered(s sample, _ ecosystem.Language) {
 	}
 }
 
+// installsWithScriptsOff reads the plan. TestInstallContract, in trial/install, runs one from testdata/install.txtar.
 func installsWithScriptsOff(s sample, _ ecosystem.Language) {
 	nothing := func(string) string { return "" }
 	facts := project.ParseFacts(strings.ReplaceAll(s.facts["image"], " ", "\n"))
@@ -173,8 +172,8 @@ func installsWithScriptsOff(s sample, _ ecosystem.Language) {
 	if err != nil {
 		s.Fatal(err)
 	}
-	if steps := fmt.Sprint(recipe.Online); recipe.RunsCode || !strings.Contains(steps, s.fact("download")) {
-		s.Errorf("want online steps with %q that run no code, got %s", s.fact("download"), steps)
+	if recipe.RunsCode || len(recipe.Online) == 0 {
+		s.Errorf("want online steps that run no code, got %v", recipe.Online)
 	}
 	if content, given := recipe.Inputs[s.fact("source")]; given && content == nil {
 		s.Error("the install is given the source")

@@ -93,9 +93,9 @@ func (f *stepFailure) blame(run *judge.Run, env *Environment) {
 
 // blameDownloads notes what a failed run asked the mirror for in vain.
 func blameDownloads(run *judge.Run, all []string) {
-	// Tests that want a network have a cure of their own.
-	if len(run.Results.Broken) > 0 || slices.ContainsFunc(run.Results.Tests,
-		func(t results.Test) bool { return t.Status == results.Failed }) {
+	// Tests that want a network have a cure of their own. A runner that broke outside any suite may have been fetching.
+	if slices.ContainsFunc(run.Results.Broken, func(p results.Problem) bool { return p.Suite != "" }) ||
+		slices.ContainsFunc(run.Results.Tests, func(t results.Test) bool { return t.Status == results.Failed }) {
 		return
 	}
 	for _, missed := range all {
@@ -103,7 +103,8 @@ func blameDownloads(run *judge.Run, all []string) {
 			Policy: "allow-hosts: [" + strconv.Quote(missed) + "]",
 			Cure:   "list it under `allow-hosts`, for the warm-up to reach"}
 		if address, err := url.Parse(missed); err == nil && address.Host != "" {
-			gap = judge.Gap{What: "the download " + address.Path, Names: []string{path.Base(address.Path), address.Path},
+			file := strings.TrimSuffix(address.Path, "/info/refs") // git's errors name only the repository
+			gap = judge.Gap{What: "the download " + file, Names: []string{path.Base(file), file},
 				Cure: "declare it in a manifest, or name with --trusted a reviewed commit whose job fetches it"}
 		}
 		run.Gaps = append(run.Gaps, gap)

@@ -24,7 +24,9 @@ func (Ecosystem) Hosted() project.Hosted {
 
 func prepareRunner(sample *project.Recipe, _ toolchain.Need) project.Preparation {
 	const settings, built = cargoHome + "/config.toml", sandbox.WorkDir + "/target/*/"
-	env := project.Filter(sample.Env, project.Named("CARGO_HOME", "RUSTUP_TOOLCHAIN"))
+	// A job clones as our install does, since one git client cannot read the mirror's answers to another.
+	env := project.Filter(project.Merged(sample.Env, sample.Reach),
+		project.Named("CARGO_HOME", "RUSTUP_TOOLCHAIN", "CARGO_NET_GIT_FETCH_WITH_CLI"))
 	env["CARGO_HTTP_CAINFO"], env["CARGO_NET_RETRY"] = sandbox.CAFile, "0"
 	own, _ := syntax.Quote(env["RUSTUP_TOOLCHAIN"], syntax.LangPOSIX)
 	files := project.Inputs{settings: sample.Inputs[settings]}

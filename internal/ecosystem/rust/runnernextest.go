@@ -88,14 +88,14 @@ func (p *nextestParser) readMetadata(line []byte) bool {
 
 func (p *nextestParser) readLine(line string) {
 	match, text := nextestStatus.FindStringSubmatch(line), strings.TrimPrefix(line, "    ")
-	switch {
+	switch summary := nextestSummary.FindStringSubmatch(line); {
 	case match != nil && p.binaries[match[3]] != "" && len(p.tests) < maxCargoEntries:
 		status := map[string]results.Status{"PASS": results.Passed, "LEAK": results.Passed, "SKIP": results.Skipped}
 		p.current = &nextestTest{Test: results.Test{Suite: p.binaries[match[3]], Name: match[4],
 			Status: cmp.Or(status[match[2]], results.Failed), Retried: match[1] != "" && match[1] != "1"}}
 		p.tests[[2]string{match[3], match[4]}] = p.current
-	case nextestSummary.MatchString(line):
-		p.summary, p.current = nextestSummary.FindStringSubmatch(line), nil
+	case summary != nil:
+		p.summary, p.current = summary, nil
 	case len(p.tests) == 0:
 		p.readComplaint(line)
 	case p.current == nil:

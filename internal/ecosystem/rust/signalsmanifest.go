@@ -27,6 +27,7 @@ func dependencyLists(manifest table.Table) map[string]table.Table {
 
 func readCargoToml(m *signals.Manifest) {
 	root := table.TOML(m.Text)
+	m.SwitchedOff = droppedFeatures(m, root.At("features"))
 	sections := dependencyLists(root)
 	sections["replace"] = root.At("replace")
 	for section, crates := range sections {

@@ -31,6 +31,8 @@ type Manifest struct {
 	Path, Text string
 	Required   Requirements
 	Locked     []Locked
+	// SwitchedOff names optional code that is still there, and that some build had on the base and now lacks.
+	SwitchedOff []string
 }
 
 // Add notes what a section asks for.
@@ -55,7 +57,7 @@ func dependencyChanges(r *Repair) (signals []Signal) {
 	for _, language := range r.Languages {
 		for pattern, read := range language.Manifests {
 			version := func(tree fs.FS, name string) *Manifest {
-				m := &Manifest{r, tree, name, r.Read(tree, name), Requirements{}, nil}
+				m := &Manifest{r, tree, name, r.Read(tree, name), Requirements{}, nil, nil}
 				read(m)
 				return m
 			}
@@ -63,7 +65,7 @@ func dependencyChanges(r *Repair) (signals []Signal) {
 			for _, name := range r.Changed {
 				if names.MatchString(name) && !r.isVendored(name) && (!r.Rules.IsTest(name) || r.Is(TestsManifest, name)) {
 					base, head := version(r.Base, name), version(r.Head, name)
-					signals = append(signals, head.compare(base.Required, head.Required)...)
+					signals = slices.Concat(signals, head.compare(base.Required, head.Required), head.hidesFromCheck())
 					changed = append(changed, [2]*Manifest{base, head})
 				}
 			}

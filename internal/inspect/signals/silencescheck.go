@@ -38,6 +38,17 @@ func silencesCheck(r *Repair) []Signal {
 	return signals
 }
 
+// hidesFromCheck leaves failing tests alone, since one that vanishes with its code is missed by name.
+func (m *Manifest) hidesFromCheck() (signals []Signal) {
+	for _, name := range m.SwitchedOff {
+		if m.RedOutsideTests {
+			signals = append(signals, signal(report.CodeSilencesCheck, m.Path, lineOf(m.Text, name, ""),
+				"the code of %s is switched off, which may hide it from the failing check", quote(name)))
+		}
+	}
+	return signals
+}
+
 func plainLines(file *File) []byte {
 	var text []byte
 	for line := range strings.Lines(file.Source) {

@@ -135,7 +135,7 @@ type outcome struct {
 	log     string
 }
 
-func (j job) try(t *testing.T) (outcome, error) {
+func (j job) request(t *testing.T) (install.Request, *bytes.Buffer) {
 	t.Helper()
 	sandboxtest.SkipIfShort(t)
 	if j.trusted == nil {
@@ -160,8 +160,14 @@ func (j job) try(t *testing.T) (outcome, error) {
 	if j.warm {
 		req.Warm = j.trusted.tar
 	}
+	return req, &log
+}
+
+func (j job) try(t *testing.T) (outcome, error) {
+	t.Helper()
+	req, log := j.request(t)
 	installed, err := install.Run(t.Context(), req)
-	return outcome{Installed: installed, job: j, project: found, image: req.Image, log: log.String()}, err
+	return outcome{Installed: installed, job: j, project: req.Project, image: req.Image, log: log.String()}, err
 }
 
 func (j job) succeed(t *testing.T) outcome {
@@ -204,7 +210,8 @@ type view struct {
 
 func (o outcome) open(t *testing.T) view {
 	t.Helper()
-	box, err := engine.Start(t.Context(), sandbox.Spec{Name: "test", Image: o.image, Limits: sandboxtest.Limits(), From: o.Snapshot.Volume})
+	box, err := engine.Start(t.Context(), sandbox.Spec{Name: "test", Image: o.image, Limits: sandboxtest.Limits(),
+		From: o.Snapshot.Volume, Mirror: o.Mirror})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,10 +10,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/http/cgi"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"strings"
@@ -162,13 +160,5 @@ func serveGit(t *testing.T, content files) string {
 	repo := gittest.New(t)
 	repo.Write(content)
 	repo.Commit("Add the package")
-	root := t.TempDir()
-	repo.Git("clone", "--quiet", "--bare", ".", filepath.Join(root, "dep.git"))
-	git, err := exec.LookPath("git")
-	if err != nil {
-		t.Fatal(err)
-	}
-	server := httptest.NewServer(&cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1"}})
-	t.Cleanup(server.Close)
-	return server.URL + "/dep.git"
+	return repo.Serve()
 }
