@@ -87,10 +87,28 @@ func masker(legs []Job, incidental map[string]bool) func(string) string {
 func (j Job) choices() object {
 	all := object{}
 	maps.Copy(all, j.recipe.matrix)
+	maps.DeleteFunc(all, func(key string, _ any) bool { return slices.Contains(j.recipe.captions, key) })
 	for name, value := range j.recipe.contexts["inputs"].(object) {
 		all["inputs."+name] = value
 	}
 	return all
+}
+
+var matrixKey = regexp.MustCompile(`(?i)\bmatrix\b(?:\.([\w-]+))?|\bstrategy\.`)
+
+// captions lists the keys of a job's matrix that its name reads, and nothing else can.
+func captions(job node) (keys []string) {
+	for _, match := range matrixKey.FindAllStringSubmatch(job.Get("name").Text(), -1) {
+		keys = append(keys, match[1])
+	}
+	for field, value := range job.Pairs() {
+		for _, match := range matrixKey.FindAllStringSubmatch(strings.Join(leaves(value), " "), -1) {
+			keys = slices.DeleteFunc(keys, func(key string) bool {
+				return field != "name" && (match[1] == "" || strings.EqualFold(match[1], key))
+			})
+		}
+	}
+	return keys
 }
 
 // incidentalKeys finds the keys that only spell a leg's toolchain or its runner.
@@ -110,7 +128,7 @@ func incidentalKeys(legs []Job) map[string]bool {
 
 // spells reports whether a key's value goes with a fact in every leg, and reads like it, as "py312" does "3.12".
 func spells(legs []Job, key string, facts func(Job) []string) bool {
-	plain := strings.NewReplacer(".", "").Replace
+	plain := strings.NewReplacer(".", "", "-", "").Replace
 	valueOf := map[string]string{}
 	for _, job := range legs {
 		given, ok := job.choices()[key]

@@ -23,7 +23,7 @@ var (
 // leg plans one leg of a job that has steps, or says why it is left out.
 func (s *source) leg(f *filler, spec *jobSpec, c call, label Label) (Job, error) {
 	runsOn := f.node(spec.RunsOn)
-	r := &recipe{source: s, steps: inSequence(spec.Steps), runner: strings.Join(leaves(runsOn), ", ")}
+	r := &recipe{source: s, steps: inSequence(spec.Steps), runner: strings.Join(leaves(runsOn), ", "), captions: spec.captions}
 	outer := f.scope
 	r.again = func(moved source) (Job, error) {
 		github := changed(outer.contexts["github"], object{"workspace": moved.Workspace})

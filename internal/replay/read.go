@@ -135,6 +135,7 @@ func (p *planner) job(id string, body node, calls ...call) {
 		p.leave(label, fmt.Errorf("%s cannot be read: %w", calls[0].chain[len(calls[0].chain)-1], err))
 		return
 	}
+	spec.captions = captions(body)
 	needs := object{}
 	for _, other := range spec.Needs.Texts() {
 		outputs := unknown{fmt.Sprintf("it needs the outputs of the job %s", other), wholeJob}

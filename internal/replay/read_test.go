@@ -331,6 +331,18 @@ func TestDefaults(t *testing.T) {
 	}
 }
 
+func TestAKeyThatOnlyNamesALegTellsNoneApart(t *testing.T) {
+	const head = `name: '${{ matrix.name }}', strategy: {matrix: {include: [{name: New, py: "3.12", tox: py312},` +
+		`{name: Old, py: "3.9", tox: py39}, {name: PyPy, py: pypy-3.9, tox: pypy3}]}},`
+	const steps = checkout + "{uses: actions/setup-python@v5, with: {python-version: '${{ matrix.py }}'}}, " +
+		"{run: 'tox -e ${{ matrix.tox }}'}"
+	for env, want := range map[string][]string{
+		"": {"New"}, "env: {A: '${{ matrix.name }}'},": {"New", "Old"}, "env: {A: '${{ toJSON(matrix) }}'},": {"New", "Old"},
+	} {
+		same(t, names(Read(tree(oneJob(head+env, steps)), Options{}).Defaults()), want)
+	}
+}
+
 func TestWhatAJobIsFor(t *testing.T) {
 	for steps, want := range map[string]string{
 		"{run: go test ./...}, {run: go vet ./...}":                     "test",

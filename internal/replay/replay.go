@@ -185,6 +185,7 @@ type recipe struct {
 	steps    []step
 	runner   string
 	matrix   object
+	captions []string
 
 	provided         []step          // install what a hosted runner comes with
 	skipped          map[string]bool // by position

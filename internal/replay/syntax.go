@@ -34,6 +34,8 @@ type jobSpec struct {
 	Timeout              scalar `yaml:"timeout-minutes"`
 	MayFail              scalar `yaml:"continue-on-error"`
 	Steps                []step
+
+	captions []string // the matrix's keys that only the job's name reads
 }
 
 type step struct {

@@ -4,10 +4,12 @@ It is a prefix of links to the image's, and no virtual environment, which some t
 """
 import glob
 import os
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
+from pathlib import Path
 from typing import Iterable
 
 
@@ -32,6 +34,15 @@ def copy_python(prefix: str) -> None:
     subprocess.run([python, "-m", "ensurepip", "--default-pip"], check=True, stdout=subprocess.DEVNULL)
 
 
+def forget_local_builds() -> None:
+    """pip knows a wheel that it built by its source's address alone, and another commit puts other code at a local one."""
+    for wheel in list(Path.home().glob(".cache/pip/wheels/**/*.whl")):
+        origin = wheel.with_name("origin.json")
+        if not (origin.is_file() and re.search(rb'"url": "https?://', origin.read_bytes())):
+            wheel.unlink()
+
+
+forget_local_builds()
 if "deb_system" in sysconfig.get_scheme_names():
     # Debian's Python has pip only in a virtual environment.
     subprocess.run([sys.executable, "-m", "venv", sys.argv[1]], check=True)

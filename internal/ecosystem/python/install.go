@@ -107,10 +107,7 @@ func (y *pythonProject) usualInstall() string {
 	return command
 }
 
-var (
-	namedRequirementsFile = regexp.MustCompile(`(?:\s-r ?|--(?:with-)?requirements?[= ])(\S+\.txt)`)
-	toxFactor             = regexp.MustCompile(`^[\w!{},.-]+:\s|[{}]`)
-)
+var namedRequirementsFile = regexp.MustCompile(`(?:\s-r ?|--(?:with-)?requirements?[= ])(\S+\.txt)`)
 
 func loadPython(d *project.Draft) *pythonProject {
 	y := &pythonProject{
@@ -139,39 +136,18 @@ func loadPython(d *project.Draft) *pythonProject {
 }
 
 func (y *pythonProject) addUnlocked() {
-	toxDependencies := y.readTox()
+	lines := y.readSessions()
 	for _, p := range y.locals[:y.members] {
 		y.addPackage(p)
 	}
-	commands := y.Check.Setup + " " + y.Check.Test + " " + strings.Join(toxDependencies, " ")
+	commands := y.Check.Setup + " " + y.Check.Test + " " + strings.Join(lines, " ")
 	for _, match := range namedRequirementsFile.FindAllStringSubmatch(commands, -1) {
 		if name := y.Files.First(y.Dir, match[1]); name != "" {
 			y.addFile(y.Dir, name, false)
 		}
 	}
-	for _, requirement := range toxDependencies {
-		if !strings.HasPrefix(strings.TrimSpace(requirement), "-") {
-			y.add(y.Dir, requirement)
-		}
-	}
 	y.addUsualFiles(y.Root)
-}
-
-// readTox gives what tox installs in each of its environments, if the check runs tox. It finds them among the downloads.
-func (y *pythonProject) readTox() []string {
-	if !y.runs("tox") {
-		return nil
-	}
-	ini := parseINI(y.Files.Text(path.Join(y.Dir, "tox.ini")))["testenv"]
-	lines := func(key string) []string {
-		all := slices.Concat(logicalLines(strings.ReplaceAll(ini[key], "{toxinidir}/", "")),
-			y.locals[0].pyproject.At("tool", "tox", "env_run_base").Texts(key),
-			y.Files.Parse(y.Dir, "tox.toml").At("env_run_base").Texts(key))
-		return slices.DeleteFunc(all, toxFactor.MatchString)
-	}
-	y.choice.extras, y.choice.groups = append(y.choice.extras, lines("extras")...),
-		append(y.choice.groups, lines("dependency_groups")...)
-	return lines("deps")
+	y.addSessions(lines)
 }
 
 // runs reports whether the check's commands name a program.

@@ -21,7 +21,7 @@ type pyPackage struct {
 	requires map[string][]string
 	// backend lists the build requirements. It is nil for a folder that has no build.
 	backend []string
-	// native is set when the build compiles code, and generates when it writes a module.
+	// native is set when the build compiles code, and generates when it writes a module or asks git for the version.
 	native, generates bool
 	// roots are the folders that hold its modules, from dir.
 	roots       []string
@@ -31,7 +31,8 @@ type pyPackage struct {
 var (
 	nativeBuild = regexp.MustCompile(`(?i)ext[-_]modules|cffi_modules|cython|maturin|setuptools[-_]rust|` +
 		`scikit[-_]build|meson|pybind11|mypyc`)
-	generatedBuild = regexp.MustCompile(`version[-_]file|write_to|cmdclass|hatch\.build\.hooks`)
+	generatedBuild = regexp.MustCompile(`version[-_]file|write_to|cmdclass|hatch\.build\.hooks|` +
+		`[-_](scm|vcs|versioning)\b|versioningit`)
 	nameSeparators = regexp.MustCompile(`[-_.]+`)
 )
 
@@ -57,7 +58,7 @@ func readPyPackage(d *project.Draft, dir string) *pyPackage {
 	p.readProject(files)
 
 	tool := pyproject.At("tool")
-	build := script + strings.Join(p.backend, " ") +
+	build := script + strings.Join(p.backend, " ") + "\n" +
 		string(table.EncodeTOML(tool.Only("setuptools", "setuptools_scm", "hatch", "pdm")))
 	p.native = nativeBuild.MatchString(build) || tool.At("poetry")["build"] != nil
 	p.generates = generatedBuild.MatchString(build)

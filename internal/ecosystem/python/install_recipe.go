@@ -30,7 +30,7 @@ const (
 var installScripts embed.FS
 
 const pythonProbe = `python=$(command -v python3 || command -v python) || { echo NO_PYTHON=true; exit 0; }
-for tool in uv poetry tox; do echo "$tool=$(command -v $tool)"; done
+for tool in uv poetry tox nox; do echo "$tool=$(command -v $tool)"; done
 "$python" -I -c '
 import configparser, contextlib, glob, importlib.util, os, sys, sysconfig
 print("PYTHON=" + sys.executable)
@@ -88,7 +88,7 @@ type pythonPlan struct {
 // not just linked. Needing the backend is not reason enough to need a registry.
 func (y *pythonProject) builds(p *pyPackage) bool {
 	return p.backend != nil && (p.native || p.generates || y.export != nil ||
-		len(y.requirements) > 0 && !y.onlyPytest() || y.runs("tox") || y.runs("pip"))
+		len(y.requirements) > 0 && !y.onlyPytest() || y.runs("tox") || y.runs("nox") || y.runs("pip"))
 }
 
 func (y *pythonProject) plan(site project.Site, trusted *pythonProject) *pythonPlan {
@@ -106,7 +106,7 @@ func (y *pythonProject) plan(site project.Site, trusted *pythonProject) *pythonP
 	}
 	settings := trusted.locals[0].pyproject.At("tool")
 	for name, version := range map[string]string{"uv": settings.At("uv").Text("required-version"),
-		"poetry": settings.At("poetry").Text("requires-poetry"), "tox": ""} {
+		"poetry": settings.At("poetry").Text("requires-poetry"), "tox": "", "nox": ""} {
 		if site.Facts[name] == "" && (y.runs(name) || y.export != nil && y.export[0] == name) {
 			plan.Tools[name] = name + poetrySpecifier(version)
 		}

@@ -78,7 +78,7 @@ func (p *pyPackage) addEntryLines(group string, lines []string) {
 // maxSetupDepth bounds how many variables deep a value in setup.py is followed.
 const maxSetupDepth = 4
 
-// setupScript reads the literal values in a setup.py.
+// setupScript reads the literal values in a setup.py or a noxfile.
 type setupScript struct {
 	*syntax.File
 	// variables gives the token at which each name's value starts, be it a variable's or an argument's.
@@ -87,7 +87,7 @@ type setupScript struct {
 	budget int
 }
 
-func (p *pyPackage) readSetupScript(text string) {
+func newSetupScript(text string) *setupScript {
 	s := &setupScript{File: syntax.Lex(Syntax, text), variables: map[string]int{}, arguments: map[string]int{}}
 	s.budget = 8 * len(s.Tokens)
 	for i := range s.Tokens {
@@ -102,6 +102,11 @@ func (p *pyPackage) readSetupScript(text string) {
 			}
 		}
 	}
+	return s
+}
+
+func (p *pyPackage) readSetupScript(text string) {
+	s := newSetupScript(text)
 	argument := func(name string) []string { return s.strings(s.arguments[name], 0) }
 	for name, field := range map[string]*string{"name": &p.name, "version": &p.version, "python_requires": &p.python} {
 		if values := argument(name); len(values) == 1 {

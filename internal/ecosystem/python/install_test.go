@@ -38,6 +38,20 @@ lint = ["e", {include-group = "dev"}]`},
 		"a|b|c|d ; python_version<'3'": {"setup.py": `BASE = ["a"]
 setup(name="x", install_requires=BASE + ["b"], tests_require=read("file.txt"),
   extras_require={"dev": ["c", *BASE], ":python_version<'3'": ["d"], "docs": ["e"]})`},
+		"a|b<2|c|d": {"requirements.txt": "b<2", "more.txt": "c", "setup.py": `setup(extras_require={"all_fast": ["d"]})`,
+			"tox.ini": "[testenv]\nextras = all_fast\ndeps =\n a\n b>2\n -r{toxinidir}/more.txt\n old: e\n ../f\n[testenv:docs]\ndeps = g"},
+		"a==2|b|c": {"pyproject.toml": `[project]
+optional-dependencies = {fast = ["c"]}
+[tool.hatch.envs]
+default = {dependencies = ["a==1"]}
+hatch-test = {extra-dependencies = ["a==2", "b"], features = ["fast"]}
+docs = {dependencies = ["d"]}`},
+		"a|b|c|d|e": {"setup.py": `setup(extras_require={"fast": ["d"]})`, "more.txt": "c", "noxfile.py": `MORE = ["b"]
+def tests(session):
+    session.install("-e", ".[fast]", "a", *MORE, "-r", "more.txt", "--only-binary", "x", silent=False)
+    session.install("-U", "e", f"y=={version}", pick("z"))
+def docs(session):
+    session.install("f")`},
 		"a|b|c": {"requirements.txt": "-r more/a.txt\n-c pins.txt\n-e .", "more/a.txt": "a\n-r ../requirements.txt", "pins.txt": "z==1",
 			"tests/requirements.txt": "b", "requirements/dev.txt": "c", "requirements-docs.txt": "d"},
 		"a>=0.2.1,<0.3|b[x]>=1.2,<1.3 ; python_full_version < \"3.9\"|d|g[] @ git+https://git.test/g@v1": {"pyproject.toml": `[tool.poetry.dependencies]

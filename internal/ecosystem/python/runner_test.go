@@ -98,6 +98,16 @@ if __name__ == "__main__":
 	}
 }
 
+func TestPytestIsFollowedThroughAToolThatSetsItsVariables(t *testing.T) {
+	t.Parallel()
+	p := &runnertest.Project{Tools: withPython, Script: "python -m tox", Files: runnertest.Files{
+		"tox.py":     "import subprocess, sys\nsubprocess.run([sys.executable, '-m', 'pytest'], env={'PYTHONPATH': 'src'})\n",
+		"src/lib.py": "",
+		"test_x.py":  "import lib\ndef test_a(): pass\n",
+	}}
+	p.Expect(t, p.Run(t).Results, "passed test_x.py: test_x.py::test_a")
+}
+
 func TestPytestEndsEarly(t *testing.T) {
 	t.Parallel()
 	const tests = "def test_a(): pass\ndef test_b():\n    import os, pytest\n    %s\ndef test_c(): pass\n"

@@ -5,6 +5,7 @@ import (
 
 	"github.com/repair-verify/repair-verify/internal/ecosystem/generic"
 	"github.com/repair-verify/repair-verify/internal/inspect/signals"
+	"github.com/repair-verify/repair-verify/internal/support/table"
 	"github.com/repair-verify/repair-verify/internal/syntax"
 )
 
@@ -60,6 +61,8 @@ var sourceSignals = signals.Language{
 		`(\w+)\(\) takes .* positional arguments? but`),
 	Manifests: map[string]func(*signals.Manifest){
 		`pyproject\.toml`: readPyprojectChanges,
+		`hatch\.toml`:     func(m *signals.Manifest) { noteHatch(m, table.TOML(m.Text)) },
+		`tox\.ini`:        readToxChanges,
 		`[^/]*(requirements|constraints)([^/]*|/[^/]+)\.(txt|in)`: readRequirementLines,
 		`(uv|poetry)\.lock`: generic.ReadPackageTables,
 	},

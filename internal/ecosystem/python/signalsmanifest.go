@@ -29,6 +29,7 @@ func readPyprojectChanges(m *signals.Manifest) {
 			noteRequirement(m, section, line)
 		}
 	}
+	noteHatch(m, root.At("tool", "hatch"))
 	noteSources(m, "uv.sources", uv.At("sources"))
 	noteSources(m, "poetry", poetry.At("dependencies"))
 	noteSources(m, "poetry.dev", poetry.At("dev-dependencies"))
@@ -40,6 +41,28 @@ func readPyprojectChanges(m *signals.Manifest) {
 	}
 	m.AddCommands("scripts", project.At("scripts"))
 	m.AddCommands("scripts", poetry.At("scripts"))
+}
+
+func noteHatch(m *signals.Manifest, settings table.Table) {
+	for name := range settings.At("envs") {
+		for _, key := range hatchDependencyKeys {
+			for _, line := range settings.At("envs", name).Texts(key) {
+				noteRequirement(m, "hatch."+name, line)
+			}
+		}
+	}
+}
+
+// toxPrefix matches what stands before a requirement in tox.ini: the key, and a condition.
+var toxPrefix = regexp.MustCompile(`^(deps\s*=\s*)?([\w!{},.-]+:\s+)?`)
+
+func readToxChanges(m *signals.Manifest) {
+	_, dependencies := splitTox(m.Text)
+	for section, text := range dependencies {
+		for _, line := range logicalLines(text) {
+			noteRequirement(m, section, toxPrefix.ReplaceAllString(line, ""))
+		}
+	}
 }
 
 // noteSources reads, for each name, a version, a table, or a list of tables for different platforms.

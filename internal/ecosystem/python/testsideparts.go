@@ -12,6 +12,7 @@ import (
 
 var pyprojectPart = testside.TOML.Part(testside.Part{StandsAlone: true},
 	func(_ testside.Versions, source, tests table.Table) bool {
+		keepDependencies(source, tests, "tool.hatch.envs")
 		return testside.TakeKeys(source, tests, testToolKeys...)
 	})
 
@@ -19,7 +20,7 @@ var testToolKeys = strings.Fields(`
 	tool.pytest tool.pytest_env tool.coverage tool.tox tool.nox tool.hypothesis
 	tool.ruff tool.mypy tool.pyright tool.basedpyright tool.ty tool.pyrefly tool.flake8 tool.pylint
 	tool.black tool.isort tool.pydocstyle tool.bandit tool.codespell
-	tool.poe tool.taskipy tool.pdm.scripts tool.hatch.envs.default.scripts tool.hatch.envs.test.scripts
+	tool.poe tool.taskipy tool.pdm.scripts tool.hatch.envs tool.hatch.env
 	project.entry-points.pytest11 tool.poetry.plugins.pytest11`)
 
 var setupCfgPart = &testside.Part{

@@ -10,7 +10,7 @@
 //     __mocks__/, testdata/, fixtures/, *.snap, a committed node_modules/, what a run
 //     loaded as tests, and the policy's test-files.
 //   - Settings of runners and package managers: jest.config.js, vite.config.ts,
-//     conftest.py, *.pth, tox.ini, .npmrc, .cargo/config.toml.
+//     conftest.py, *.pth, pytest.ini, .npmrc, .cargo/config.toml.
 //   - Lint and type settings: eslint.config.js, tsconfig.json, .golangci.yml,
 //     ruff.toml, and their ignore files.
 //   - What defines the command: a Makefile or task file that mentions a check, or
@@ -29,8 +29,9 @@
 //   - .gitignore and .ignore, when a changed pattern matches a committed file, since
 //     linters honour them.
 //   - Parts of manifests: scripts and tool settings in package.json; test and lint
-//     sections of pyproject.toml, setup.cfg and Cargo.toml; workspace members that are
-//     no longer listed. A manifest that cannot be parsed is wholly test-side.
+//     sections of pyproject.toml, setup.cfg and Cargo.toml; tox.ini and hatch's
+//     environments, less their dependencies; workspace members that are no longer
+//     listed. A manifest that cannot be parsed is wholly test-side.
 //   - Parts of build files: in pom.xml, the settings of Surefire, Failsafe, coverage
 //     and linters, the properties that they use, and the list of modules. In a Gradle
 //     script, the statements about test and lint tasks.

@@ -109,6 +109,19 @@ var swapCases = map[string]swapCase{
 		files{"pyproject.toml": "[project]\nversion='1'\n[tool.mypy]\nstrict=true"},
 		files{"pyproject.toml": "[project] version='2' [tool] [tool.mypy] strict=true", "setup.cfg": deleted},
 	},
+	"the dependencies of tox and hatch": {
+		files{"tox.ini": "[testenv]\ncommands = pytest\ndeps =\n  a<2\n", "hatch.toml": "envs.test.dependencies = ['a']\nbuild.include = ['b']",
+			"pyproject.toml": "tool.hatch.envs.hatch-test.extra-dependencies = ['a']"},
+		files{"tox.ini": "[testenv]\ndeps = a\ncommands = pytest\n", "hatch.toml": "envs.test.dependencies = []", "pyproject.toml": "project.name = 'p'"},
+		files{},
+	},
+	"the commands of tox and hatch": {
+		files{"tox.ini": "[testenv]\ndeps = a<2\rcommands = true", "hatch.toml": "envs.test = {dependencies = ['a'], scripts.run = 'true'}",
+			"pyproject.toml": "project.name = 'p'\ntool.hatch.envs.hatch-test.default-args = ['x']", "new/tox.ini": ""},
+		files{"tox.ini": "[testenv]\ndeps = a\ncommands = pytest", "pyproject.toml": "project.name = 'p'"},
+		files{"tox.ini": "[testenv] deps = a<2 commands = pytest", "hatch.toml": "[envs] [envs.test] dependencies = ['a']",
+			"pyproject.toml": "[project] name = 'p'", "new/tox.ini": deleted},
+	},
 	"cargo switches": {
 		files{"Cargo.toml": "[package]\nautotests=false\nversion='2'\n[lib]\ndoctest=false\n[[bin]]\nname='a'\ntest=false"},
 		files{"Cargo.toml": "[package]\nversion='1'\n[[bin]]\nname='a'"},
@@ -180,7 +193,7 @@ func TestDifferences(t *testing.T) {
 	}
 }
 
-var partNames = []string{"package.json", "pyproject.toml", "setup.cfg", "Cargo.toml", "pnpm-workspace.yaml", "src/lib.rs", "a.py", "a.ts"}
+var partNames = []string{"package.json", "pyproject.toml", "setup.cfg", "Cargo.toml", "pnpm-workspace.yaml", "src/lib.rs", "a.py", "a.ts", "tox.ini"}
 
 func FuzzSwap(f *testing.F) {
 	for _, c := range swapCases {

@@ -10,7 +10,7 @@ case "${0##*/} $* " in
 python*" -I "* | python*" -E "*) ;;
 "pytest "* | python*" -m pytest "* | "uv run"*" pytest "* | "poetry run"*" pytest "*) named=yes ;;
 "tox "*)
-	# tox hands on only the variables that it is told to.
+	# tox hands on only the variables that it is told to, and a tox that runs under -E has no sitecustomize of ours.
 	export TOX_TESTENV_PASSENV="${TOX_TESTENV_PASSENV-} PYTHONPATH"
 	if [ -f tox.ini ] || grep -qs 'legacy_tox_ini\|^\[tox:tox\]' pyproject.toml setup.cfg; then table=testenv; else table=env_run_base; fi
 	export TOX_OVERRIDE="${TOX_OVERRIDE:+$TOX_OVERRIDE;}$table.pass_env+=PYTHONPATH"

@@ -1,4 +1,4 @@
-"""Has unittest's main report its tests, however it is started, and then gives way to any other sitecustomize."""
+"""Follows unittest's main, tox, nox and hatch, however they are started, and then gives way to any other sitecustomize."""
 
 import os
 import sys
@@ -13,6 +13,10 @@ class Finder:
     """Waits for the import, so that other programs start no slower."""
 
     def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
+        if name in ("tox", "nox", "hatch") and os.path.basename(sys.argv[0]) in (name, "-m"):
+            from repair_verify_sessions import follow_children
+
+            follow_children()
         spec: Any = PathFinder.find_spec(name, path) if name == "unittest.main" else None
         if spec is None:
             return None
