@@ -27,26 +27,35 @@ func (p *proof) rerunEarly(red *trial.Result) {
 	if p.rounds = inspect.Rounds(p.repair, e.Check, failing); !e.WantsRerun(red.Run) || len(failing) == 0 {
 		return
 	}
-	if s.subject.Policy.RequireRed {
-		s.background.Go(func() error { _, err := p.baseline.rerun(p.rounds); return err })
+	rerunRed := func() (err error) {
+		if s.subject.Policy.RequireRed {
+			_, err = p.baseline.rerun(p.rounds)
+		}
+		return err
 	}
 	// Several candidates keep every core busy, and edited tests may not be the same tests.
 	if !red.Summary.Cached || len(s.subject.Heads) > 1 || slices.ContainsFunc(p.repair.Changed, subject.Rules(e.Check).Is) ||
 		p.install() != nil || p.environment.Failure != nil {
+		s.background.Go(rerunRed)
 		return
 	}
 	t := p.trial(report.RunConfirmation, p.environment, p.repair.Head.Tree)
 	// It is shown only if it is used.
 	t.Stages = nil
-	t.Rerun = &runners.Selection{Recipe: red.Recipe, Tests: failing, Repeat: p.rounds, Canary: true, All: red.Run.Results.Tests}
+	t.Rerun = &runners.Selection{Recipe: red.Recipe.Moved(p.repair.Base.Hash, p.repair.Head.Hash), Tests: failing,
+		Repeat: p.rounds, Canary: true, All: red.Run.Results.Tests}
 	p.early = &earlyConfirmation{*t.Rerun, sync.OnceValues(func() (*trial.Result, error) { return s.executor.Run(s.ctx, t) })}
 	result := p.early.result
 	s.background.Go(func() error {
 		r, err := result()
-		if err == nil {
-			p.cutShortIfUnrepaired(red, r)
+		if err != nil {
+			return err
+		} else if r.Summary.Green {
+			// It comes second, so as not to take the core from the run that can end the proof.
+			return rerunRed()
 		}
-		return err
+		p.cutShortIfUnrepaired(red, r)
+		return nil
 	})
 }
 

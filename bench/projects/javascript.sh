@@ -6,7 +6,7 @@ start() {
   echo node_modules >.gitignore
   echo '{"name": "shop", "scripts": {"test": "jest"},
   "dependencies": {"lodash": "4.17.21"}, "devDependencies": {"jest": "29.7.0"}}' >package.json
-  npm install --package-lock-only --ignore-scripts
+  npm install --package-lock-only --ignore-scripts --omit-lockfile-registry-resolved=false
   mkdir src test
 }
 

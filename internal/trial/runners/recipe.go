@@ -33,6 +33,19 @@ type Invocation struct {
 	Suites []string `json:"suites,omitempty"`
 }
 
+// Moved gives the recipe as it would be on another commit, whose hash a job's variables carry.
+func (r Recipe) Moved(from, to string) Recipe {
+	moved := Recipe{Invocations: r.Invocations}
+	for _, changes := range r.Environments {
+		changes = slices.Clone(changes)
+		for i := range changes {
+			changes[i] = strings.ReplaceAll(changes[i], from, to)
+		}
+		moved.Environments = append(moved.Environments, changes)
+	}
+	return moved
+}
+
 // IsAllOf reports whether a command did nothing but start its runner: each of its words is a flag or the runner's.
 // A replay of the runner then leaves out nothing that the tests may need, such as a build.
 func (r Recipe) IsAllOf(words []string) bool {
