@@ -97,6 +97,18 @@ func (v verification) spent(name string) (total time.Duration) {
 	return total
 }
 
+// reruns adds up the runs of the fixed tests. One that began early takes longer than its stage.
+func (v verification) reruns() (total time.Duration) {
+	for _, check := range v.Checks {
+		for _, run := range check.Runs {
+			if !run.Cached && (run.Name == report.RunConfirmation || run.Name == report.RunRedRerun) {
+				total += time.Duration(run.Seconds * float64(time.Second))
+			}
+		}
+	}
+	return total
+}
+
 // profile lists the stages that took any time. Some overlap.
 func (v verification) profile() string {
 	var stages []string

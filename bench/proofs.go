@@ -87,7 +87,7 @@ func (p *pair) warm(head string) (verification, error) {
 	if err != nil {
 		return v, err
 	}
-	p.times.add("reruns", v.spent(report.RunConfirmation)+v.spent(report.RunRedRerun))
+	p.times.add("reruns", v.reruns())
 	p.times.add("experiments", v.spent("experiments"))
 	return v, p.runPlainly("bare", head)
 }

@@ -36,6 +36,10 @@ func prepareRunner(sample *project.Recipe, _ toolchain.Need) project.Preparation
 	return project.Preparation{
 		Env: env, Path: []string{cargoHome + "/bin"},
 		Files: files,
+		// Cargo never empties a build script's folder, so a commit could pass on a file that only an older script wrote.
+		Setup: `for sources in ` + built + `build/*/*.d; do
+	[ ! -f "$sources" ] || grep -q ` + cargoHome + `/ "$sources" || rm -rf "${sources%-*/*}"-????????????????
+done`,
 		// A commit's own files are newer than these, so cargo reuses only what it built of dependencies.
 		Caches:  []string{cargoHome + "/registry", cargoHome + "/git", built + "deps", built + "build", built + ".fingerprint"},
 		Carried: []string{cargoHome + "/registry/cache", cargoHome + "/registry/src", sandbox.WorkDir + "/target"},
