@@ -3,6 +3,7 @@ package image
 import (
 	"bytes"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -21,6 +22,7 @@ import (
 	"github.com/repair-verify/repair-verify/internal/ecosystem/node"
 	"github.com/repair-verify/repair-verify/internal/ecosystem/python"
 	"github.com/repair-verify/repair-verify/internal/ecosystem/rust"
+	"github.com/repair-verify/repair-verify/internal/sandbox"
 	"github.com/repair-verify/repair-verify/internal/testkit/sandboxtest"
 	"github.com/repair-verify/repair-verify/internal/toolchain"
 	"github.com/repair-verify/repair-verify/internal/toolchain/rootfs"
@@ -224,6 +226,30 @@ func TestConcurrentFirstBuildsShareOne(t *testing.T) {
 	group.Wait()
 	if builds.Load() != 1 {
 		t.Errorf("built %d times", builds.Load())
+	}
+}
+
+// The cache knows an image by its content, since a new runner assembles it again under another ID.
+func TestALocalImageMadeAgainHasTheSameContent(t *testing.T) {
+	t.Parallel()
+	r := newResolver(t)
+	shell, err := findShell(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	var made []sandbox.ImageConfig
+	for _, parts := range [][]toolchain.Part{{shell}, {shell}, nil} {
+		tag := "repair-verify-test:" + unique()
+		removeAfter(t, r.api, tag)
+		built := r.assemble(t.Context(), tag, parts)
+		image, err := sandboxtest.Engine(t).Image(t.Context(), tag)
+		if err := errors.Join(built, err); err != nil {
+			t.Fatal(err)
+		}
+		made = append(made, image)
+	}
+	if made[0].ID == made[1].ID || made[0].Content != made[1].Content || made[0].Content == made[2].Content {
+		t.Errorf("want the first two to differ in ID alone, and the last in content too, got %+v", made)
 	}
 }
 
