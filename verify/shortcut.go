@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/repair-verify/repair-verify/internal/ecosystem"
 	"github.com/repair-verify/repair-verify/internal/judge"
 	"github.com/repair-verify/repair-verify/internal/report"
 	"github.com/repair-verify/repair-verify/internal/trial"
@@ -24,7 +25,7 @@ func (p *proof) cutShortIfUnrepaired(red, early *trial.Result) {
 	// For these, the verdict or the user wants more of the run than that it is red.
 	wantsWhole := e.Bystander || p.plan.Job != nil && p.repair.PassedInCI(p.plan.Job) || len(e.Check.Artifacts) > 0
 	if !early.AsBefore || wantsWhole || red.Run.Took < slowSuite || len(red.Run.Gaps)+len(red.Run.Scripts) > 0 ||
-		!red.Recipe.IsAllOf(p.plan.Words(p.repair.Head.Tree, red.Run.JobStep)) {
+		!red.Recipe.IsAllOf(p.plan.Words(p.repair.Head.Tree, red.Run.JobStep), ecosystem.Runners()) {
 		return
 	}
 	round := early.Rerun.Rounds[0]

@@ -39,22 +39,14 @@ func planMaven(d *project.Draft) {
 		d.Test.Args[1] = "verify"
 	}
 	// Only the trusted commit says where anything comes from.
-	repositories := parent("repositories")
+	repositories := repositoriesOf(trusted, "repositories", "pluginRepositories")
 	var named []string
-	for _, module := range trusted {
-		for _, r := range append(module.all("repositories", "*"), module.all("pluginRepositories", "*")...) {
-			if url := module.expand(r.value("url")); address().MatchString(url) {
-				named = append(named, url)
-				repositories.children = append(repositories.children,
-					parent("repository", leaf("id", r.value("id")), leaf("url", url)))
-			}
-		}
+	for _, r := range repositories.children {
+		named = append(named, r.value("url"))
 	}
-	repositories.children = distinct(repositories.children, func(r *element) string { return r.value("id") })
 	plan(d, "mvn", ".mvn/wrapper/maven-wrapper.properties", named, func(recipe *project.Recipe, central string) {
 		recipe.Inputs[ownBuild+"/settings.xml"] = onlyFrom(recipe.Inputs[mavenSettings], repositories, central)
-		f := mavenFetch{inputs: recipe.Inputs, repositories: repositories, own: map[string]bool{},
-			list: parent("modules")}
+		f := mavenFetch{inputs: recipe.Inputs, trusted: trusted, own: map[string]bool{}, list: parent("modules")}
 		for _, module := range modules {
 			f.own[module[0].value("artifactId")] = true
 		}
@@ -67,12 +59,28 @@ func planMaven(d *project.Draft) {
 	})
 }
 
+// repositoriesOf gathers what modules name in some of their lists.
+func repositoriesOf(modules []lineage, lists ...string) *element {
+	var found []*element
+	for _, module := range modules {
+		for _, list := range lists {
+			for _, r := range module.all(list, "*") {
+				if url := module.expand(r.value("url")); address().MatchString(url) {
+					found = append(found, parent("repository", leaf("id", r.value("id")), leaf("url", url)))
+				}
+			}
+		}
+	}
+	return parent("repositories", distinct(found, func(r *element) string { return r.value("id") + " " + r.value("url") })...)
+}
+
 // onlyFrom extends settings so that no other repository is asked, whichever a downloaded pom names.
 // Maven runs plugins from the folder that it downloads into, so others must not be able to fill it.
 func onlyFrom(settings []byte, repositories *element, central string) []byte {
 	root, _ := parseXML(string(settings)) // our own
 	mirrors := root.at("mirrors")
-	for _, r := range append(repositories.all("*"), parent("repository", leaf("id", "central"), leaf("url", central))) {
+	known := append(repositories.all("*"), parent("repository", leaf("id", "central"), leaf("url", central)))
+	for _, r := range distinct(known, func(r *element) string { return r.value("id") }) {
 		// A pom can give a known id another address. As a list, the id does not outrank the earlier mirrors.
 		if id := r.value("id"); r.value("url") != "" {
 			mirrors.children = append(mirrors.children, mirror(id, id+","+id, r.value("url")))
@@ -84,13 +92,29 @@ func onlyFrom(settings []byte, repositories *element, central string) []byte {
 
 // mavenFetch writes our own project.
 type mavenFetch struct {
-	inputs             project.Inputs
-	repositories, list *element
+	inputs  project.Inputs
+	trusted []lineage
+	list    *element
 	// own holds the artifacts that the build makes itself.
 	own map[string]bool
 }
 
+// repositories gives those that a module's own build would ask, as the trusted commit names them for it or its parent.
+// Maven notes where it got a file, and will not use it in a module that lacks that repository.
+func (f *mavenFetch) repositories(module lineage, list string) *element {
+	namesakes := f.trusted
+	for _, pom := range slices.Backward(module) {
+		isSame := func(l lineage) bool { return l[0].value("artifactId") == pom.value("artifactId") }
+		if i := slices.IndexFunc(f.trusted, isSame); i >= 0 {
+			namesakes = f.trusted[i : i+1]
+		}
+	}
+	return parent("repositories",
+		distinct(repositoriesOf(namesakes, list).children, func(r *element) string { return r.value("id") })...)
+}
+
 func (f *mavenFetch) addModule(module lineage) {
+	usual, forPlugins := f.repositories(module, "repositories"), f.repositories(module, "pluginRepositories")
 	const kept = "groupId artifactId version type classifier exclusions"
 	managed := parent("dependencies")
 	for _, dependency := range f.external(module.all("dependencyManagement", "dependencies", "dependency")) {
@@ -111,18 +135,22 @@ func (f *mavenFetch) addModule(module lineage) {
 				parent("plugin", leaf("artifactId", surefire), leaf("version", version))))
 		}
 		// A plugin's settings name artifacts too, such as annotation processors.
-		var used []*element
-		for _, e := range plugin.below() {
-			if e.value("artifactId") != "" && e.value("version") != "" {
-				used = append(used, parent("dependency", cmp.Or(e.at("groupId"), leaf("groupId", mavenGroup)),
-					e.at("artifactId"), e.at("version")))
-			}
-		}
-		f.add(module, nil, f.external(used), nil)
+		f.add(module, forPlugins, nil, f.artifactsIn(plugin.only("plugin", "groupId artifactId version dependencies")), nil)
+		f.add(module, usual, nil, f.artifactsIn(plugin.only("plugin", "configuration executions")), nil)
 	}
-	if name := f.add(module, parent("dependencyManagement", managed), tested, runner); name != "" {
+	if name := f.add(module, usual, parent("dependencyManagement", managed), tested, runner); name != "" {
 		f.inputs[path.Join(ownBuild, name, "target/test-classes/FetchTest.class")] = []byte{}
 	}
+}
+
+func (f *mavenFetch) artifactsIn(plugin *element) (used []*element) {
+	for _, e := range plugin.below() {
+		if e.value("artifactId") != "" && e.value("version") != "" {
+			used = append(used, parent("dependency", cmp.Or(e.at("groupId"), leaf("groupId", mavenGroup)),
+				e.at("artifactId"), e.at("version")))
+		}
+	}
+	return f.external(used)
 }
 
 func (f *mavenFetch) external(dependencies []*element) []*element {
@@ -135,7 +163,7 @@ func (f *mavenFetch) external(dependencies []*element) []*element {
 }
 
 // add stores a descriptor with some dependencies, and gives the name of our module that depends on it.
-func (f *mavenFetch) add(module lineage, managed *element, dependencies []*element, build *element) string {
+func (f *mavenFetch) add(module lineage, repositories, managed *element, dependencies []*element, build *element) string {
 	if len(dependencies) == 0 {
 		return ""
 	}
@@ -150,7 +178,7 @@ func (f *mavenFetch) add(module lineage, managed *element, dependencies []*eleme
 	descriptor := parent("project", leaf("modelVersion", "4.0.0"), outside, group, leaf("artifactId", "declared"),
 		version, leaf("packaging", "pom"), parent("properties", properties...), managed,
 		parent("dependencies", dependencies...)).String()
-	name := fmt.Sprintf("m%.8x", sha256.Sum256([]byte(descriptor+build.String())))
+	name := fmt.Sprintf("m%.8x", sha256.Sum256([]byte(descriptor+repositories.String()+build.String())))
 	pom := path.Join(ownBuild, name, pomFile)
 	if f.inputs[pom] == nil {
 		f.list.children = append(f.list.children, leaf("module", name))
@@ -160,7 +188,7 @@ func (f *mavenFetch) add(module lineage, managed *element, dependencies []*eleme
 		return parent("dependencies", parent("dependency", leaf("groupId", ownGroup), leaf("artifactId", name),
 			leaf("version", "1"), leaf("type", "pom"), leaf("scope", scope)))
 	}
-	f.inputs[pom] = ownPom("with-"+name, f.repositories, parent("dependencyManagement", onIt("import")),
+	f.inputs[pom] = ownPom("with-"+name, repositories, parent("dependencyManagement", onIt("import")),
 		onIt("test"), build)
 	return name
 }

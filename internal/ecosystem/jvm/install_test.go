@@ -1,6 +1,8 @@
 package jvm
 
 import (
+	"maps"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -24,6 +26,29 @@ func TestTheFetchRunsOnlyASurefireThatForks(t *testing.T) {
 		if runs != want {
 			t.Errorf("%s: want %t", version, want)
 		}
+	}
+}
+
+func TestAModuleAsksOnlyItsOwnRepositories(t *testing.T) {
+	module := func(name, rest string) string {
+		return "<project><artifactId>" + name + "</artifactId><dependencies><dependency><artifactId>for-" + name +
+			"</artifactId></dependency></dependencies>" + rest + "</project>"
+	}
+	tree := plantest.Repo{pomFile: "<project><modules><module>a</module><module>b</module></modules></project>",
+		"a/pom.xml": module("a", ""),
+		"b/pom.xml": module("b", "<repositories><repository><id>own</id><url>https://own.test</url></repository></repositories>"+
+			"<build><plugins><plugin><artifactId>for-build</artifactId><version>1</version></plugin></plugins></build>")}
+	inputs := plantest.Recipe(t, planner.Plan(t, tree, tree, config.Check{}), plantest.Site(nil)).Inputs
+	asks := map[string]bool{}
+	for name, descriptor := range inputs {
+		if ours, ok := strings.CutSuffix(path.Base(name), "-1.pom"); ok {
+			root, _ := parseXML(string(descriptor))
+			pom := inputs[path.Join(ownBuild, ours, pomFile)]
+			asks[root.value("dependencies", "dependency", "artifactId")] = strings.Contains(string(pom), "own.test")
+		}
+	}
+	if want := map[string]bool{"for-a": false, "for-b": true, "for-build": false}; !maps.Equal(asks, want) {
+		t.Errorf("got %v, want %v", asks, want)
 	}
 }
 

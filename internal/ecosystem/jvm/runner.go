@@ -18,8 +18,8 @@ var runnerHooks embed.FS
 // Runners implements ecosystem.Ecosystem. The builds are the runners, whichever test framework they start.
 func (Ecosystem) Runners() runners.Language {
 	return runners.Language{Hooks: runnerHooks, Runners: []runners.Runner{
-		{Name: "maven", Parse: parseMaven, Replay: replayMaven, Canary: canary, Loads: loads},
-		{Name: "gradle", Parse: parseGradle, Replay: replayGradle, Canary: canary, Loads: loads},
+		{Name: "maven", Launchers: []string{"mvn", "mvnw"}, Parse: parseMaven, Replay: replayMaven, Canary: canary, Loads: loads},
+		{Name: "gradle", Launchers: []string{"gradlew"}, Parse: parseGradle, Replay: replayGradle, Canary: canary, Loads: loads},
 	}}
 }
 

@@ -48,10 +48,14 @@ func (r Recipe) Moved(from, to string) Recipe {
 
 // IsAllOf reports whether a command did nothing but start its runner: each of its words is a flag or the runner's.
 // A replay of the runner then leaves out nothing that the tests may need, such as a build.
-func (r Recipe) IsAllOf(words []string) bool {
+func (r Recipe) IsAllOf(words []string, languages []Language) bool {
 	own := map[string]bool{}
 	for _, call := range r.Invocations {
-		for _, arg := range append([]string{call.Runner}, call.Args...) {
+		names := append([]string{call.Runner}, call.Args...)
+		if runner := (Request{Languages: languages}).runner(call.Runner); runner != nil {
+			names = append(names, runner.Launchers...)
+		}
+		for _, arg := range names {
 			own[path.Base(arg)] = true
 		}
 	}

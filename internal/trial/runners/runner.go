@@ -43,6 +43,8 @@ type Language struct {
 type Runner struct {
 	// Name is what its hook registers as, and ReportsAs the Runner of its tests, if that differs.
 	Name, ReportsAs string
+	// Launchers are the programs that do nothing but start it, if their names are not among its arguments.
+	Launchers []string
 	// Parse reads a process's results file, which is empty if it wrote none. Without it the file holds our events.
 	Parse func(p *Process, r io.Reader) error
 	// Replay, if set, narrows a recorded command line to the pick. The hook may instead read plan.json.
