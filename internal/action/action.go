@@ -1,7 +1,3 @@
-// Package action runs repair-verify as a step of a GitHub workflow. From the
-// event it finds the repair and its red commit, has them verified or collects
-// saved reports, and posts the verdict. It may import any package of ours, and
-// only the command imports it.
 package action
 
 import (

@@ -1,6 +1,12 @@
 // Package ecosystem lists the languages that we know. Each is one folder here, and
 // describes itself as data that the shared packages take as an argument. The
 // package may import any package of ours but those of the pipeline.
+//
+// To add one, write a folder with a type that implements Language, and list it in All.
+// An omission does not compile. The contract suites test every entry, with its
+// testdata/sample.txtar here and its install.txtar in trial/install, and another test
+// keeps the names of languages out of shared code. Its set-up actions are rows of
+// internal/replay/known.yml.
 package ecosystem
 
 import (

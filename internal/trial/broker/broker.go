@@ -1,6 +1,10 @@
 // Package broker is an install's only way out of its container: a proxy to the
 // allowed hosts, and a reverse proxy that keeps registries' tokens to itself.
 // It may import authority, and sandbox for the address at which containers see it.
+//
+// As of a moment, it hides later versions, with these exceptions. npm takes a later one if no
+// earlier one fits. Yarn classic and bun heed only the dist-tags. A package that did not exist yet
+// is served as it is. A commit newer than the moment may be resolved as of its own time, with a note.
 package broker
 
 import (
