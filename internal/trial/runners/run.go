@@ -26,7 +26,7 @@ type Request struct {
 	JUnit []string
 	// FindReports has any JUnit file that the command wrote count, if there are no other results.
 	FindReports bool
-	Log   io.Writer
+	Log         io.Writer
 	// PastFailures has a followed runner that ends with failed tests exit 0, so that later steps run.
 	// It also keeps the runner from stopping at its first failure. Rerun does not mask.
 	PastFailures bool
