@@ -110,17 +110,23 @@ var swapCases = map[string]swapCase{
 		files{"pyproject.toml": "[project] version='2' [tool] [tool.mypy] strict=true", "setup.cfg": deleted},
 	},
 	"the dependencies of tox and hatch": {
-		files{"tox.ini": "[testenv]\ncommands = pytest\ndeps =\n  a<2\n", "hatch.toml": "envs.test.dependencies = ['a']\nbuild.include = ['b']",
+		files{"tox.ini": "[testenv]\n# why\ncommands = pytest\ndeps =\n  a<2\n", "hatch.toml": "envs.test.dependencies = ['a']\nbuild.include = ['b']",
 			"pyproject.toml": "tool.hatch.envs.hatch-test.extra-dependencies = ['a']"},
-		files{"tox.ini": "[testenv]\ndeps = a\ncommands = pytest\n", "hatch.toml": "envs.test.dependencies = []", "pyproject.toml": "project.name = 'p'"},
+		files{"tox.ini": "[testenv]\n# why\ncommands = pytest\ndeps = a\n", "hatch.toml": "envs.test.dependencies = []", "pyproject.toml": "project.name = 'p'"},
 		files{},
 	},
 	"the commands of tox and hatch": {
 		files{"tox.ini": "[testenv]\ndeps = a<2\rcommands = true", "hatch.toml": "envs.test = {dependencies = ['a'], scripts.run = 'true'}",
 			"pyproject.toml": "project.name = 'p'\ntool.hatch.envs.hatch-test.default-args = ['x']", "new/tox.ini": ""},
-		files{"tox.ini": "[testenv]\ndeps = a\ncommands = pytest", "pyproject.toml": "project.name = 'p'"},
+		files{"tox.ini": "[testenv]\ndeps = a\ncommands = pytest", "hatch.toml": "envs.test.dependencies = []", "pyproject.toml": "project.name = 'p'"},
 		files{"tox.ini": "[testenv] deps = a<2 commands = pytest", "hatch.toml": "[envs] [envs.test] dependencies = ['a']",
 			"pyproject.toml": "[project] name = 'p'", "new/tox.ini": deleted},
+	},
+	"settings disguised as dependencies": {
+		files{"a/tox.ini": "[flake8]\ndeps =\n  select = E", "b/tox.ini": "[testenv]\ndeps = a #\f[pytest]\faddopts = -k x",
+			"c/tox.ini": "[flake8]\nignore = E1,\n\u00a0deps = ,F401", "hatch.toml": "envs.other.dependencies = ['a']"},
+		files{"a/tox.ini": "[flake8]\n  select = E", "b/tox.ini": "[testenv]\ndeps = a", "c/tox.ini": "[flake8]\nignore = E1,"},
+		files{"a/tox.ini": "[flake8] select = E", "b/tox.ini": "[testenv] deps = a", "c/tox.ini": "[flake8] ignore = E1,", "hatch.toml": deleted},
 	},
 	"cargo switches": {
 		files{"Cargo.toml": "[package]\nautotests=false\nversion='2'\n[lib]\ndoctest=false\n[[bin]]\nname='a'\ntest=false"},
@@ -172,17 +178,19 @@ func TestSwapRestoresAFolderThatBecameALink(t *testing.T) {
 func TestDifferences(t *testing.T) {
 	base := files{
 		"a.test.js": "one\ntwo\n", "a.js": "old", "package.json": "{\n\"version\": \"1\",\n\"scripts\": {\n\"test\": \"jest\"}}",
-		"lib.rs": "fn f() { 1 }\n#[test]\nfn t() {\n  is(1)\n}\n",
+		"lib.rs": "fn f() { 1 }\n#[test]\nfn t() {\n  is(1)\n}\n", "tox.ini": "[testenv]\ncommands = pytest\n\ndeps = a",
 	}
 	head := files{
 		"a.test.js": "zero\none\n2\n", "a.js": "new", "package.json": "{\"version\": \"2\",\n\"scripts\": {\n\"test\": \"true\"}}",
 		"lib.rs": "\nfn f() { 2 }\n#[test]\nfn t() {\n  is(2)\n}\n", "b.test.js": "added",
+		"tox.ini": "[testenv]\ncommands = true\n\ndeps = b",
 	}
 	got, err := conventions.Differences(base.tree(), head.tree(), pathsOf(base, head))
 	want := []testside.Difference{
 		{Path: "a.test.js", Line: 3, Old: "two", New: "2"},
 		{Path: "lib.rs", Line: 5, Old: "  is(1)", New: "  is(2)"},
 		{Path: "package.json", Line: 3, Old: `    "test": "jest"`, New: `    "test": "true"`},
+		{Path: "tox.ini", Line: 2, Old: "commands = pytest", New: "commands = true"},
 	}
 	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %+v, %v; want %+v", got, err, want)
