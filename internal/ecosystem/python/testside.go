@@ -33,7 +33,7 @@ var testSide = &testside.Language{
 		testside.TestFile:        `test_.*\.py .+_test\.py tests\.py test_?(helper|util)s?\.py`,
 		testside.LikelyTestFile:  `tests?\.py`,
 		testside.RunnerSettings: `conftest\.py (site|user)customize\.py .+\.pth
-			\.?pytest\.(ini|toml) tox\.toml \.coveragerc`,
+			\.?pytest\.(ini|toml) tox\.(ini|toml) \.coveragerc`,
 		testside.SetupFile: `conftest\.py`,
 		testside.Settings: `uv\.toml poetry\.toml pip\.(conf|ini) \.?ruff\.toml \.?mypy\.ini \.flake8
 			\.?pylintrc(\.toml)? pyrightconfig\.json ty\.toml \.isort\.cfg \.pycodestyle`,
@@ -42,7 +42,7 @@ var testSide = &testside.Language{
 		testside.ProjectFile:    `pyproject\.toml setup\.(cfg|py)`,
 		testside.Manifest:       `pyproject\.toml setup\.cfg MANIFEST\.in`,
 		testside.DependencyList: `requirements.*\.(txt|in)`,
-		testside.ToolFile:       `(requirements|constraints).* tox\.ini hatch\.toml`,
+		testside.ToolFile:       `(requirements|constraints).* hatch\.toml`,
 		testside.Plugin:         `(.*/)?pytest[-_].*`,
 		testside.IndexModule:    `__init__`,
 		testside.TestLibrary:    `(pytest|unittest|hamcrest|assertpy|(numpy|pandas)/testing|django/test)(/.+)?\.py`,

@@ -35,7 +35,7 @@ func TestConventions(t *testing.T) {
 		spec/support/db.js spec/parserSpec.js tests/test_a.py app/tests.py pkg/a_test.py src/snapshots/a.txt src/test/java/ATest.java
 		src/integrationTest/java/A.java t/basic.t cli.bats test.sh.golden benches/a.rs`
 	const configuration = `jest.config.js jest.e2e.config.ts web/vitest.config.mts vitest.workspace.json vite.config.ts .mocharc.yml .babelrc
-		ava.config.js .nycrc bunfig.toml conftest.py tests/conftest.py sitecustomize.py x.pth pytest.ini tox.toml .npmrc .yarnrc.yml
+		ava.config.js .nycrc bunfig.toml conftest.py tests/conftest.py sitecustomize.py x.pth pytest.ini tox.ini tox.toml .npmrc .yarnrc.yml
 		.cargo/config.toml .cargo/config .eslintrc.json eslint.config.mjs .eslintignore .prettierignore biome.jsonc tsconfig.build.json
 		.golangci.yml ruff.toml mypy.ini .flake8 clippy.toml Makefile justfile Taskfile.yml scripts/test.sh run-tests.sh noxfile.py`
 	const source = `src/testing/clock.ts testing/fake.go spec/spec.go spec/__init__.py packages/spec/src/index.ts src/spec/parse.js latest.js

@@ -139,6 +139,9 @@ func (s *swap) decide(name string, current, other entry) change {
 // sharedPart says how a file is divided between source and tests, or nil if it is all test-side.
 func (s *swap) sharedPart(name string, current, other entry) *Part {
 	switch l := s.Of(name); {
+	case s.isFile(RunnerSettings, name) && !s.IsTest(name):
+		// A runner's settings may also list its dependencies.
+		return s.partOf(name)
 	case s.namedAsTest(name), s.isConfiguration(name), s.loaded(name) && l.Embedded == nil:
 		return nil
 	case s.loaded(name):
