@@ -60,10 +60,10 @@ var sourceSignals = signals.Language{
 		`unexpected keyword argument|NameError: name|False = hasattr\(.*,) '([\w.]+)'|` +
 		`(\w+)\(\) takes .* positional arguments? but`),
 	Manifests: map[string]func(*signals.Manifest){
-		`pyproject\.toml`: readPyprojectChanges,
-		`hatch\.toml`:     func(m *signals.Manifest) { noteHatch(m, table.TOML(m.Text)) },
-		`tox\.ini`:        readToxChanges,
-		`[^/]*(requirements|constraints)([^/]*|/[^/]+)\.(txt|in)`: readRequirementLines,
+		`pyproject\.toml`:   readPyprojectChanges,
+		`hatch\.toml`:       func(m *signals.Manifest) { noteHatch(m, table.TOML(m.Text)) },
+		`tox\.ini`:          readToxChanges,
+		requirementsFiles:   readRequirementLines,
 		`(uv|poetry)\.lock`: generic.ReadPackageTables,
 	},
 	Terms: signals.Terms{

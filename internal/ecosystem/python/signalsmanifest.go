@@ -59,8 +59,9 @@ var toxPrefix = regexp.MustCompile(`^(deps\s*=\s*)?([\w!{},.-]+:\s+)?`)
 func readToxChanges(m *signals.Manifest) {
 	_, dependencies := splitTox(m.Text)
 	for section, text := range dependencies {
-		for _, line := range logicalLines(text) {
-			noteRequirement(m, section, toxPrefix.ReplaceAllString(line, ""))
+		seen := map[string]bool{}
+		for _, line := range logicalLines(strings.ReplaceAll(text, "{toxinidir}/", "./")) {
+			noteListed(m, section, ".", toxPrefix.ReplaceAllString(line, ""), seen)
 		}
 	}
 }
@@ -92,14 +93,35 @@ func wasMember(m *signals.Manifest, dir, name string) bool {
 	return canonicalName(cmp.Or(root.At("project").Text("name"), root.At("tool", "poetry").Text("name"))) == name
 }
 
+const requirementsFiles = `[^/]*(requirements|constraints)([^/]*|/[^/]+)\.(txt|in)`
+
 var (
+	readAlone     = regexp.MustCompile(`(^|/)` + requirementsFiles + `$`)
+	fileOptions   = signals.Words("-r --requirement -c --constraint")
 	sourceOptions = signals.Words("-e --editable -i --index-url --extra-index-url -f --find-links")
 	pipRevision   = regexp.MustCompile(`(@[^/@]*)?(#.*)?$|\[.*\]$`)
 )
 
 func readRequirementLines(m *signals.Manifest) {
+	seen := map[string]bool{}
 	for _, line := range logicalLines(m.Text) {
-		noteRequirement(m, "", hashOption.ReplaceAllString(line, ""))
+		noteListed(m, "", ".", line, seen)
+	}
+}
+
+// noteListed takes a line of a list in dir. It follows one that includes a file whose name would not have it read.
+func noteListed(m *signals.Manifest, section, dir, line string, seen map[string]bool) {
+	option := optionLine.FindStringSubmatch(line)
+	if option == nil || !fileOptions[option[1]] {
+		noteRequirement(m, section, hashOption.ReplaceAllString(line, ""))
+		return
+	}
+	name := path.Join(dir, strings.Trim(option[2], `"'`))
+	if full := path.Join(path.Dir(m.Path), name); !seen[full] && !readAlone.MatchString(full) {
+		seen[full] = true
+		for _, line := range logicalLines(m.Read(m.Tree, full)) {
+			noteListed(m, section, path.Dir(name), line, seen)
+		}
 	}
 }
 
