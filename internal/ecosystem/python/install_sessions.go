@@ -105,4 +105,4 @@ func (y *pythonProject) readNox() (lines []string) {
 	return lines
 }
 
-var noxOption = regexp.MustCompile(`(?m)^(-[rceif]|--(?:requirement|constraint|editable|group|[\w-]*(?:url|binary|links)))\n`)
+var noxOption = regexp.MustCompile(`(?m)^(-[rceifC]|--(?:requirement|constraint|editable|group|extra|[\w-]*(?:url|binary|links|strategy|settings?)))\n`)

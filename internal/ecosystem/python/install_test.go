@@ -49,7 +49,7 @@ docs = {dependencies = ["d"]}`},
 		"a|b|c|d|e": {"setup.py": `setup(extras_require={"fast": ["d"]})`, "more.txt": "c", "noxfile.py": `MORE = ["b"]
 def tests(session):
     session.install("-e", ".[fast]", "a", *MORE, "-r", "more.txt", "--only-binary", "x", silent=False)
-    session.install("-U", "e", f"y=={version}", pick("z"))
+    session.install("-U", "--upgrade-strategy", "eager", "e", f"y=={version}", pick("z"))
 def docs(session):
     session.install("f")`},
 		"a|b|c": {"requirements.txt": "-r more/a.txt\n-c pins.txt\n-e .", "more/a.txt": "a\n-r ../requirements.txt", "pins.txt": "z==1",
