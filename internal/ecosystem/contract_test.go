@@ -188,7 +188,7 @@ func hasToolchain(s sample, _ ecosystem.Language) {
 }
 
 func isTokenised(s sample, l ecosystem.Language) {
-	if syntaxes.Of(s.fact("source")) != l.Syntax() {
+	if syntaxOf(s.fact("source")) != l.Syntax() {
 		s.Fatal("its source is taken for another language")
 	}
 	file := syntax.Lex(l.Syntax(), s.text("source"))

@@ -106,7 +106,7 @@ func FuzzLex(f *testing.F) {
 		f.Add(sample.language.Extensions[0], sample.source)
 	}
 	f.Fuzz(func(t *testing.T, name, source string) {
-		checkPlaces(t, syntax.Lex(syntaxes.Of(name), source))
+		checkPlaces(t, syntax.Lex(syntaxOf(name), source))
 	})
 }
 
@@ -145,4 +145,11 @@ func BenchmarkRepeatedDelimiters(b *testing.B) {
 	}
 }
 
-var syntaxes syntax.Languages = ecosystem.Gather(ecosystem.Language.Syntax)
+var syntaxes = ecosystem.Gather(ecosystem.Language.Syntax)
+
+func syntaxOf(name string) *syntax.Language {
+	if i := slices.IndexFunc(syntaxes, func(l *syntax.Language) bool { return l.Reads(name) }); i >= 0 {
+		return syntaxes[i]
+	}
+	return nil
+}

@@ -1,9 +1,7 @@
 package experiment
 
 import (
-	"path"
 	"regexp"
-	"slices"
 
 	"github.com/repair-verify/repair-verify/internal/inspect/testside"
 	"github.com/repair-verify/repair-verify/internal/syntax"
@@ -51,7 +49,7 @@ func Replace(start, end int, text string) testside.Replacement {
 // language gives nil for a file of no language that we know.
 func (l *lab) language(name string) *Language {
 	for _, language := range l.Languages {
-		if slices.Contains(language.Syntax.Extensions, path.Ext(name)) {
+		if language.Syntax.Reads(name) {
 			return language
 		}
 	}

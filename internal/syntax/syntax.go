@@ -21,17 +21,9 @@ type Language struct {
 	Unquote func(literal string) string
 }
 
-// Languages are those that a caller can read.
-type Languages []*Language
-
-// Of tells a file's language from its name, or gives nil.
-func (all Languages) Of(name string) *Language {
-	for _, language := range all {
-		if slices.Contains(language.Extensions, path.Ext(name)) {
-			return language
-		}
-	}
-	return nil
+// Reads reports whether a file is of this language, by its name. A nil Language reads none.
+func (l *Language) Reads(name string) bool {
+	return l != nil && slices.Contains(l.Extensions, path.Ext(name))
 }
 
 // Scanner reports the literals and comments of a source by their offsets, in order, until found returns

@@ -3,7 +3,6 @@ package jvm
 import (
 	"embed"
 	"io/fs"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -100,7 +99,7 @@ func loads(tree fs.FS, changed []string) func(string) runners.Closeness {
 	var classes []string
 	modules := map[string]bool{}
 	for _, name := range changed {
-		if modules[moduleOf(name)] = true; slices.Contains(Syntax.Extensions, path.Ext(name)) {
+		if modules[moduleOf(name)] = true; Syntax.Reads(name) {
 			classes = append(classes, regexp.QuoteMeta(strings.ToValidUTF8(testside.Stem(name), "")))
 		}
 	}

@@ -33,7 +33,7 @@ var (
 
 // canary adds a test for each assertion of the site's tests, to the class of the first of them.
 func canary(site runners.Site) (runners.Edit, error) {
-	if !slices.Contains(Syntax.Extensions, path.Ext(site.Suite)) {
+	if !Syntax.Reads(site.Suite) {
 		return runners.Edit{}, errors.New("it is neither Java nor Kotlin")
 	}
 	site.Source = runners.ReadSource(site.Files, site.Suite)

@@ -3,7 +3,6 @@ package signals
 import (
 	"fmt"
 	"io/fs"
-	"path"
 	"regexp"
 	"slices"
 
@@ -119,7 +118,7 @@ func IsDirective(languages []*Language) func(comment string) bool {
 // languageOf tells a file's language from its name, or gives nil.
 func (r *Repair) languageOf(name string) *Language {
 	return r.language(func(l *Language) bool {
-		return l.Syntax != nil && slices.Contains(l.Syntax.Extensions, path.Ext(name))
+		return l.Syntax.Reads(name)
 	})
 }
 

@@ -2,7 +2,6 @@ package signals_test
 
 import (
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,7 +28,7 @@ func TestEveryLanguageDescribesItsSignals(t *testing.T) {
 				len(l.Manifests) == 0 || l.Terms[signals.Callers] == "" || l.Terms[signals.CommandLine] == "" {
 				t.Fatalf("a part is missing: %+v", l)
 			}
-			isOwn := func(name string) bool { return slices.Contains(l.Syntax.Extensions, path.Ext(name)) }
+			isOwn := l.Syntax.Reads
 			for _, topic := range strings.Fields(`runner/suspect runner/honest builtins/suspect builtins/honest
 				special/suspect special/honest coverage/suspect coverage/honest silence/suspect`) {
 				if !slices.ContainsFunc(slices.Collect(maps.Keys(examples(t, topic))), isOwn) {

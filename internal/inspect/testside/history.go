@@ -2,7 +2,6 @@ package testside
 
 import (
 	"maps"
-	"path"
 	"slices"
 
 	"github.com/repair-verify/repair-verify/internal/syntax"
@@ -43,7 +42,7 @@ func readHistory(language *syntax.Language, history [][]SourceChange) (commits [
 	for _, files := range history {
 		var c commit
 		for _, file := range files {
-			if slices.Contains(language.Extensions, path.Ext(file.Path)) {
+			if language.Reads(file.Path) {
 				before, after := declared(syntax.Lex(language, file.Before)), declared(syntax.Lex(language, file.After))
 				d := declarations{file.Path, maps.Clone(before), maps.Clone(after)}
 				maps.DeleteFunc(d.lost, func(name string, _ bool) bool { return after[name] })

@@ -140,7 +140,7 @@ var unknown Language
 // Of gives a file's language, or one that says nothing.
 func (all Languages) Of(name string) *Language {
 	for _, l := range all {
-		if l.Syntax != nil && slices.Contains(l.Syntax.Extensions, path.Ext(name)) {
+		if l.Syntax.Reads(name) {
 			return l
 		}
 	}
