@@ -42,6 +42,14 @@ func run() error {
 	if (*repo == "") != (*base == "") || (*repo == "") != (*head == "") {
 		return errors.New("give -repo, -base and -head together")
 	}
+	parts := append(ecosystems, "gate", "memory", "growth")
+	if *only != "" {
+		chosen := strings.Split(*only, ",")
+		if slices.ContainsFunc(chosen, func(name string) bool { return !slices.Contains(parts, name) }) {
+			return fmt.Errorf("-only takes %s", strings.Join(parts, ", "))
+		}
+		parts = chosen
+	}
 	scratch, err := os.MkdirTemp("", "repair-verify-bench-")
 	if err != nil {
 		return err
@@ -55,14 +63,12 @@ func run() error {
 	if *repo != "" {
 		return b.given()
 	}
-	for _, name := range append(ecosystems, "gate", "memory", "growth") {
+	for _, name := range parts {
 		measure, known := map[string]func() error{"gate": b.gate, "memory": b.memory, "growth": b.growth}[name]
 		if !known {
 			measure = func() error { return b.generated(name) }
 		}
-		if *only == "" || slices.Contains(strings.Split(*only, ","), name) {
-			err = errors.Join(err, measure())
-		}
+		err = errors.Join(err, measure())
 	}
 	return err
 }

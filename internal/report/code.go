@@ -119,7 +119,7 @@ var (
 		"Added source changes a built-in, an assertion library or what equality means.",
 		"Remove the patch, or have a maintainer confirm it.")
 	CodeSilencesCheck = NeedsReview.code("silences-check",
-		"Added source turns off the lint, type or coverage check that failed, or takes away a runner's listener for uncaught errors.",
+		"The repair turns off the lint, type or coverage check that failed, or takes away a runner's listener for uncaught errors.",
 		"Mend what the check found, or have a maintainer confirm that it is a false alarm.")
 	CodeDependencySource = NeedsReview.code("dependency-source",
 		"A dependency or test runner now comes from a path, git, a URL, a replacement or a patch.",

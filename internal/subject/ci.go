@@ -80,7 +80,10 @@ func (r *Repair) PassedInCI(job *Job) bool { return r.Subject.ci.passed(r.Head, 
 func (r *Repair) redJobs(all, usual replay.Plan) (replay.Plan, bool) {
 	ci := r.Subject.ci
 	wasRed := func(job replay.Job) bool { return !job.Optional && ci.failure(job.Label) != nil }
-	touchesTests := slices.ContainsFunc(r.AllChanged(), Rules(r.Subject.Policy.Check).Is)
+	rules := Rules(r.Subject.Policy.Check)
+	// Part of a file counts too, such as a manifest's test script.
+	edits, err := rules.Swap(r.Head.Tree, r.Base.Tree, r.Changed)
+	touchesTests := err != nil || len(edits) > 0 || slices.ContainsFunc(r.AllChanged(), rules.Is)
 	return all.Where("it was not red in CI", func(job replay.Job) bool {
 		return wasRed(job) || job.Purpose == workflow.Test && usual.Has(job) && (touchesTests || !ci.passed(r.Head, job.Label))
 	}), slices.ContainsFunc(all.Jobs, wasRed)

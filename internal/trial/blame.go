@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/repair-verify/repair-verify/internal/results"
 	"github.com/repair-verify/repair-verify/internal/subject"
 	"github.com/repair-verify/repair-verify/internal/support/fault"
+	"github.com/repair-verify/repair-verify/internal/toolchain"
 	"github.com/repair-verify/repair-verify/internal/trial/install"
 	"github.com/repair-verify/repair-verify/internal/trial/runners"
 )
@@ -89,6 +91,21 @@ func (f *stepFailure) blame(run *judge.Run, env *Environment) {
 			"which fails on the reviewed commit too", Cure: "read warm-up.log", Silent: true})
 	}
 	blameDownloads(run, f.missed)
+	if len(judge.Failures(run.Results)) == 0 && hasStep(env.failed, f.Command) {
+		blameVersions(run, env.unmet)
+	}
+}
+
+// blameVersions notes the toolchains that a failure asks for by the version which the image lacks.
+func blameVersions(run *judge.Run, unmet []toolchain.Need) {
+	for _, need := range unmet {
+		name := need.Toolchain.Name
+		asked := regexp.MustCompile(`(?i)` + regexp.QuoteMeta(name) + `\W{0,5}v?` + regexp.QuoteMeta(strings.ToValidUTF8(need.Version, "")) + `\b`)
+		if asked.MatchString(run.Output) {
+			run.Gaps = append(run.Gaps, judge.Gap{What: name + " " + need.Version, Silent: true,
+				Cure: "install it on this machine, or use the image auto"})
+		}
+	}
 }
 
 // blameDownloads notes what a failed run asked the mirror for in vain.

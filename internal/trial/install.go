@@ -99,6 +99,7 @@ func (e *Engine) Install(ctx context.Context, setup Setup) (*Environment, error)
 		return env, err
 	}
 	env.Image = report.Image{ID: found.ID, Name: found.Name, Digest: found.Digest}
+	env.unmet = found.Unmet
 	env.note(report.CodeImageNote, found.Notes...)
 	env.note(report.CodeInstallNote, project.NotesAsOf(e.subject.Options.AsOf)...)
 	if project.Refusal != "" {

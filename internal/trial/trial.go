@@ -17,6 +17,7 @@ import (
 	"github.com/repair-verify/repair-verify/internal/results"
 	"github.com/repair-verify/repair-verify/internal/subject"
 	"github.com/repair-verify/repair-verify/internal/support/progress"
+	"github.com/repair-verify/repair-verify/internal/toolchain"
 	"github.com/repair-verify/repair-verify/internal/trial/install"
 	"github.com/repair-verify/repair-verify/internal/trial/runners"
 )
@@ -71,6 +72,8 @@ type Environment struct {
 	check       *check
 	commit, log string
 	installed   *install.Installed
+	// unmet are the toolchains that the image has in another version.
+	unmet []toolchain.Need
 	// failed are a job's steps that failed in the warm-up, and unchecked those of them that CI passed there.
 	failed, unchecked []judge.StepRun
 	// isControl says that the warm-up ran on another commit than the base, and suspectTests failed there.

@@ -63,6 +63,8 @@ type Image struct {
 	// Digest is the registry's for a pulled image, and the content's for Local.
 	Digest string
 	Notes  []string
+	// Unmet are the needs for which Local has another version.
+	Unmet []toolchain.Need
 }
 
 // Resolve returns the requested image once the engine holds it.

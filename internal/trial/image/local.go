@@ -76,6 +76,7 @@ func (r resolver) local(ctx context.Context, needs []toolchain.Need, packages []
 		if need := tool.need; !need.Fetched && !surelyFits(need, tool.version) {
 			notes = append(notes, fmt.Sprintf("%s asks for %s %s, but the image local has this machine's %s.",
 				sourceOf(need), need.Toolchain, need.Version, cmp.Or(tool.version, "own")))
+			found.Unmet = append(found.Unmet, need)
 		}
 		lacking = append(lacking, tool.lacking...)
 	}
