@@ -14,6 +14,8 @@ func (Ecosystem) Tools() workflow.Tools {
 			workflow.Lint: `(mvnw?|gradlew?)( \S+)* (checkstyle|spotless|pmd|spotbugs|ktlint|detekt)\S*`,
 		},
 		TaskRunners: "mvn mvnw gradle gradlew",
+		SkipsTests: []string{"-DskipTests", "-DskipTests=true", "-Dmaven.test.skip", "-Dmaven.test.skip=true",
+			"-x test", "--exclude-task test"},
 	}
 }
 
