@@ -354,10 +354,10 @@ func TestWhatAJobIsFor(t *testing.T) {
 		"{run: test -f go.sum}, {run: go vet ./...}":                    "lint",
 		"{run: make ci}": "test", // as the job is named
 
-		"{run: mvn artifact:check-buildplan}, {run: mvn install -DskipTests}": "build",
-		"{run: mvn install -DskipTests}, {run: mvn verify}":                   "test",
-		"{run: mvn install -DskipTests=false}":                                "test",
-		"{run: ./gradlew build -x test}":                                      "build",
+		"{run: mvn artifact:check-buildplan -pl test-app}, {run: mvn install -DskipTests}": "build",
+		"{run: mvn install -DskipTests}, {run: mvn verify}":                                "test",
+		"{run: mvn install -DskipTests=false}":                                             "test",
+		"{run: ./gradlew build -x test}":                                                   "build",
 	} {
 		if got := only(t, tree(oneJob("", checkout+steps)), Options{}).Purpose; string(got) != want {
 			t.Errorf("%s: %s, want %s", steps, got, want)

@@ -16,7 +16,18 @@ func (Ecosystem) Tools() workflow.Tools {
 		TaskRunners: "mvn mvnw gradle gradlew",
 		SkipsTests: []string{"-DskipTests", "-DskipTests=true", "-Dmaven.test.skip", "-Dmaven.test.skip=true",
 			"-x test", "--exclude-task test"},
+		Task: withoutValues,
 	}
+}
+
+// withoutValues drops the values of Maven's options, since a module or a profile may have "test" in its name.
+func withoutValues(args []string) (kept []string) {
+	for i, arg := range args {
+		if i == 0 || !workflow.Among("mvn mvnw", args[0]) || !takesValue().MatchString(args[i-1]) {
+			kept = append(kept, arg)
+		}
+	}
+	return kept
 }
 
 // Wording implements ecosystem.Ecosystem.
