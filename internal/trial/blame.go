@@ -121,7 +121,8 @@ func blameDownloads(run *judge.Run, all []string) {
 			Cure:   "list it under `allow-hosts`, for the warm-up to reach"}
 		if address, err := url.Parse(missed); err == nil && address.Host != "" {
 			file := strings.TrimSuffix(address.Path, "/info/refs") // git's errors name only the repository
-			gap = judge.Gap{What: "the download " + file, Names: []string{path.Base(file), file},
+			// Some tools give only the mirror's status, and their own name for the package.
+			gap = judge.Gap{What: "the download " + file, Names: []string{path.Base(file), file, "Forbidden"},
 				Cure: "declare it in a manifest, or name with --trusted a reviewed commit whose job fetches it"}
 		}
 		run.Gaps = append(run.Gaps, gap)

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"net/http"
 	"slices"
 	"testing"
 
@@ -12,7 +13,8 @@ func TestAMissedDownloadMayExplainARunnerThatReachedNoSuite(t *testing.T) {
 	for suite, want := range map[string]bool{"": true, "tests/a.rs": false} {
 		run := judge.Run{Results: results.Set{Broken: []results.Problem{{Suite: suite}}}}
 		blameDownloads(&run, []string{"https://example.test/a/dep.git/info/refs?service=git-upload-pack"})
-		if named := len(run.Gaps) == 1 && slices.Contains(run.Gaps[0].Names, "dep.git"); named != want {
+		if named := len(run.Gaps) == 1 && slices.Contains(run.Gaps[0].Names, "dep.git") &&
+			slices.Contains(run.Gaps[0].Names, http.StatusText(http.StatusForbidden)); named != want {
 			t.Errorf("with %q broken, the gaps are %+v", suite, run.Gaps)
 		}
 	}
