@@ -42,7 +42,7 @@ func run() error {
 	if (*repo == "") != (*base == "") || (*repo == "") != (*head == "") {
 		return errors.New("give -repo, -base and -head together")
 	}
-	parts := append(ecosystems, "gate", "memory", "growth")
+	parts := slices.Concat(ecosystems, []string{"gate", "memory", "growth"})
 	if *only != "" {
 		chosen := strings.Split(*only, ",")
 		if slices.ContainsFunc(chosen, func(name string) bool { return !slices.Contains(parts, name) }) {

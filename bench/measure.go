@@ -78,7 +78,7 @@ func (b *bench) verify(repo string, want report.Verdict, args ...string) (v veri
 	common := []string{"run", "--repo", repo, "--base", "red", "--image", "local", "--cache-dir", b.cache(), "--json", path}
 	cmd := exec.Command(b.binary, append(common, args...)...)
 	began := time.Now()
-	out, err := cmd.CombinedOutput()
+	out, _ := cmd.CombinedOutput() // the exit status is judged next
 	if v.took = time.Since(began); cmd.ProcessState == nil || cmd.ProcessState.ExitCode() != want.ExitCode() {
 		return v, fmt.Errorf("want the verdict %s, got %v:\n%s", want, cmd.ProcessState, out)
 	}

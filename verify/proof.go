@@ -96,22 +96,31 @@ func (p *proof) probe(original []git.Edit) error {
 		})
 	}
 	work.Go(p.runEarlierTests)
-	err := p.runNewTests()
-	if err == nil {
-		// The other runs change nothing of this, so it need not wait for them.
-		soFar := p.inspection.Judge()
-		work.Go(func() error { return p.confirm(soFar.ToConfirm) })
-		work.Go(p.rerunFailure)
-		err = fault.Git(p.inspection.ReadDiff(soFar.Suspects, p.reproduction().Tail))
-	}
-	if err := cmp.Or(work.Wait(), err); err != nil {
+	if err := p.runNewTests(); err != nil {
+		return cmp.Or(work.Wait(), err)
+	} else if err := p.rerunBoth(&work); err != nil {
 		return err
 	}
 	e.Original = p.inspection.Narrow(p.result(report.RunOriginal).Run)
 	e.Earlier = p.inspection.Narrow(p.result(report.RunMergeBase).Run)
 	e.EarlierChanged = e.Earlier != nil
-	e.Confirmation, e.RedRerun = p.result(report.RunConfirmation).Rerun, p.result(report.RunRedRerun).Rerun
+	if err := p.lookPastFlakes(); err != nil {
+		return err
+	}
 	return p.runOriginalSuites(original)
+}
+
+// rerunBoth repeats the failure and the fix and reads the diff, beside other work that changes nothing of these.
+func (p *proof) rerunBoth(work *parallel.Group) error {
+	soFar := p.inspection.Judge()
+	work.Go(func() error { return p.confirm(soFar.ToConfirm) })
+	work.Go(p.rerunFailure)
+	err := fault.Git(p.inspection.ReadDiff(soFar.Suspects, p.reproduction().Tail))
+	if err := cmp.Or(work.Wait(), err); err != nil {
+		return err
+	}
+	p.evidence.Confirmation, p.evidence.RedRerun = p.result(report.RunConfirmation).Rerun, p.result(report.RunRedRerun).Rerun
+	return nil
 }
 
 func (p *proof) keep(r *trial.Result, err error) error {

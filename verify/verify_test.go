@@ -19,7 +19,8 @@ import (
 )
 
 // fake is an Executor for a made-up language. Each line of tests/list.txt is a test,
-// which passes if source.txt has that line too. A line that starts with "?" passes when it is rerun.
+// which passes if source.txt has that line too. A line that starts with "?" passes when it is rerun,
+// and one that starts with "~" fails only in the base's first run.
 type fake struct {
 	mu     sync.Mutex
 	trials []string
@@ -54,7 +55,8 @@ func (f *fake) Run(_ context.Context, t trial.Trial) (*trial.Result, error) {
 	run := &judge.Run{Phase: judge.PhaseTest}
 	for name := range strings.FieldsSeq(string(list)) {
 		test := results.Test{Suite: "tests/list.txt", Name: name, Status: results.Passed}
-		if !slices.Contains(strings.Fields(string(source)), name) && (name[0] != '?' || t.Rerun == nil) {
+		if !slices.Contains(strings.Fields(string(source)), name) && (name[0] != '?' || t.Rerun == nil) &&
+			(name[0] != '~' || t.Rerun == nil && t.Remember != "") {
 			test.Status, run.Code = results.Failed, 1
 		}
 		run.Results.Tests = append(run.Results.Tests, test)
@@ -106,6 +108,12 @@ func TestEachRepairGetsTheRunsThatItNeeds(t *testing.T) {
 		"nothing red": {fix, files{"source.txt": "a\nb\nc\n"}, report.CodeNothingRed, "confirmation red repair"},
 		"flaky": {files{"tests/list.txt": "?b\n"}, files{"source.txt": "?b\n"},
 			report.CodeFlaky, "confirmation red red-rerun repair"},
+		"fix with its own test, beside a flaky one": {files{"tests/list.txt": "~b\n"},
+			files{"source.txt": "c\n", "tests/list.txt": "~b\nc\n"}, report.CodeRepaired,
+			"confirmation confirmation new-tests original-tests red red red-rerun red-rerun repair"},
+		"a test that shows nothing, beside a flaky one": {files{"tests/list.txt": "~b\n"},
+			files{"source.txt": "a\nz\n", "tests/list.txt": "~b\na\n"}, report.CodeFlaky,
+			"confirmation new-tests original-tests red red red-rerun repair"},
 		"a crash of ours": {fix, files{"source.txt": "panic\n"}, report.CodeInternal, "red repair"},
 	} {
 		t.Run(name, func(t *testing.T) {

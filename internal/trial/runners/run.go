@@ -126,23 +126,31 @@ func (s session) execute(ctx context.Context, plan []sandbox.File, commands ...s
 	if accounts, err = g.addReports(ctx, oldReports, append(accounts, g.stray...)); err != nil {
 		return Outcome{}, err
 	}
-	// A followed runner's own TAP would make a test of a file that failed to load.
-	reported := func(a *results.Account) bool { return a.Len() > 0 || !a.Clean() }
-	if s.FindReports && !slices.ContainsFunc(accounts, reported) {
-		var found []*results.Account
-		if found, outcome.found, err = g.findReports(ctx); err != nil {
-			return Outcome{}, err
-		}
-		accounts = append(accounts, found...)
-	}
-	if tap := endTAP(); tap != nil && !slices.ContainsFunc(accounts, reported) {
-		accounts = append(accounts, tap)
+	if accounts, outcome.found, err = g.addFallback(ctx, accounts, endTAP()); err != nil {
+		return Outcome{}, err
 	}
 	outcome.Results, outcome.Recipe = results.Merge(accounts...), g.recipe
 	if s.PastFailures {
 		outcome.settleMasks(accounts, masked)
 	}
 	return outcome, nil
+}
+
+// addFallback adds, where no runner reported anything, the JUnit files that the run wrote or else its TAP.
+// A followed runner's own TAP would make a test of a file that failed to load.
+func (g *gatherer) addFallback(ctx context.Context, accounts []*results.Account, tap *results.Account) (
+	_ []*results.Account, names []string, err error,
+) {
+	reported := func(a *results.Account) bool { return a.Len() > 0 || !a.Clean() }
+	if g.FindReports && !slices.ContainsFunc(accounts, reported) {
+		var found []*results.Account
+		found, names, err = g.findReports(ctx)
+		accounts = append(accounts, found...)
+	}
+	if tap != nil && !slices.ContainsFunc(accounts, reported) {
+		accounts = append(accounts, tap)
+	}
+	return accounts, names, err
 }
 
 func (s session) collector() *results.Collector {
