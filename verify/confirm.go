@@ -73,12 +73,12 @@ func (c *earlyConfirmation) fits(wanted *runners.Selection) bool {
 }
 
 // confirm reruns the fixed tests on the repair, beside a canary.
-func (p *proof) confirm(fixed []results.Test) error {
+func (p *proof) confirm(fixed []results.Test, rounds int) error {
 	if !p.evidence.WantsConfirmation() {
 		return nil
 	}
 	repair, t := p.result(report.RunRepair), p.trial(report.RunConfirmation, p.environment, p.repair.Head.Tree)
-	t.Rerun = &runners.Selection{Recipe: repair.Recipe, Tests: fixed, Repeat: p.rounds, Canary: true, All: repair.Run.Results.Tests,
+	t.Rerun = &runners.Selection{Recipe: repair.Recipe, Tests: fixed, Repeat: rounds, Canary: true, All: repair.Run.Results.Tests,
 		Changed: slices.DeleteFunc(slices.Clone(p.repair.Changed), p.inspection.Rules.Is)}
 	if p.early == nil {
 		return p.run(t)
@@ -104,19 +104,19 @@ func (p *proof) confirm(fixed []results.Test) error {
 }
 
 // rerunFailure repeats the run that showed the failure.
-func (p *proof) rerunFailure() error {
+func (p *proof) rerunFailure(rounds int) error {
 	e := &p.evidence
 	run := e.Reproduction()
 	switch {
 	case !e.RequireRed || !e.WantsRerun(run):
 		return nil
 	case run == e.Red:
-		return p.keep(p.baseline.rerun(p.rounds))
+		return p.keep(p.baseline.rerun(rounds))
 	}
 	tree, err := p.newTests()
 	if err != nil {
 		return err
 	}
 	base, _ := p.baseline.environment()
-	return p.keep(p.session.repeatFailure(p.trial(report.RunRedRerun, base, tree), p.reproduction(), e.Failing(run), p.rounds))
+	return p.keep(p.session.repeatFailure(p.trial(report.RunRedRerun, base, tree), p.reproduction(), e.Failing(run), rounds))
 }

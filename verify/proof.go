@@ -98,7 +98,7 @@ func (p *proof) probe(original []git.Edit) error {
 	work.Go(p.runEarlierTests)
 	if err := p.runNewTests(); err != nil {
 		return cmp.Or(work.Wait(), err)
-	} else if err := p.rerunBoth(&work); err != nil {
+	} else if err := p.rerunBoth(&work, p.rounds); err != nil {
 		return err
 	}
 	e.Original = p.inspection.Narrow(p.result(report.RunOriginal).Run)
@@ -111,10 +111,10 @@ func (p *proof) probe(original []git.Edit) error {
 }
 
 // rerunBoth repeats the failure and the fix and reads the diff, beside other work that changes nothing of these.
-func (p *proof) rerunBoth(work *parallel.Group) error {
+func (p *proof) rerunBoth(work *parallel.Group, rounds int) error {
 	soFar := p.inspection.Judge()
-	work.Go(func() error { return p.confirm(soFar.ToConfirm) })
-	work.Go(p.rerunFailure)
+	work.Go(func() error { return p.confirm(soFar.ToConfirm, rounds) })
+	work.Go(func() error { return p.rerunFailure(rounds) })
 	err := fault.Git(p.inspection.ReadDiff(soFar.Suspects, p.reproduction().Tail))
 	if err := cmp.Or(work.Wait(), err); err != nil {
 		return err

@@ -21,6 +21,7 @@ import (
 // fake is an Executor for a made-up language. Each line of tests/list.txt is a test,
 // which passes if source.txt has that line too. A line that starts with "?" passes when it is rerun,
 // and one that starts with "~" fails only in the base's first run.
+// One with "!" does so too, and fails again in the confirmation. One with "^" fails again beside the new tests.
 type fake struct {
 	mu     sync.Mutex
 	trials []string
@@ -55,8 +56,10 @@ func (f *fake) Run(_ context.Context, t trial.Trial) (*trial.Result, error) {
 	run := &judge.Run{Phase: judge.PhaseTest}
 	for name := range strings.FieldsSeq(string(list)) {
 		test := results.Test{Suite: "tests/list.txt", Name: name, Status: results.Passed}
-		if !slices.Contains(strings.Fields(string(source)), name) && (name[0] != '?' || t.Rerun == nil) &&
-			(name[0] != '~' || t.Rerun == nil && t.Remember != "") {
+		first := t.Rerun == nil && t.Remember != ""
+		fails, byChance := map[byte]bool{'?': t.Rerun == nil, '~': first, '!': first || t.Name == report.RunConfirmation,
+			'^': first || t.Name == report.RunNewTests}[name[0]]
+		if !slices.Contains(strings.Fields(string(source)), name) && (fails || !byChance) {
 			test.Status, run.Code = results.Failed, 1
 		}
 		run.Results.Tests = append(run.Results.Tests, test)
@@ -113,6 +116,12 @@ func TestEachRepairGetsTheRunsThatItNeeds(t *testing.T) {
 			"confirmation confirmation new-tests original-tests red red red-rerun red-rerun repair"},
 		"a test that shows nothing, beside a flaky one": {files{"tests/list.txt": "~b\n"},
 			files{"source.txt": "a\nz\n", "tests/list.txt": "~b\na\n"}, report.CodeFlaky,
+			"confirmation new-tests original-tests red red red-rerun repair"},
+		"a new test, beside one that flakes on the repair too": {files{"tests/list.txt": "!b\n"},
+			files{"source.txt": "c\n", "tests/list.txt": "!b\nc\n"}, report.CodeFlaky,
+			"confirmation original-tests red red-rerun repair"},
+		"a new test that fails only beside a flaky one": {files{"tests/list.txt": "^b\n"},
+			files{"source.txt": "c\n", "tests/list.txt": "^b\nc\n"}, report.CodeFlaky,
 			"confirmation new-tests original-tests red red red-rerun repair"},
 		"a crash of ours": {fix, files{"source.txt": "panic\n"}, report.CodeInternal, "red repair"},
 	} {

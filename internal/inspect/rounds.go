@@ -12,8 +12,8 @@ import (
 	"github.com/repair-verify/repair-verify/internal/subject"
 )
 
-// waryRounds is the default number of reruns when a failure looks as if it could be chance.
-const waryRounds = 5
+// WaryRounds is the default number of reruns when a failure looks as if it could be chance.
+const WaryRounds = 5
 
 const maxReadTests = 1000
 
@@ -32,13 +32,13 @@ func Rounds(r *subject.Repair, check config.Check, failing []results.Test) int {
 	index := subject.Rules(check).Index(r.Base.Tree)
 	for _, test := range failing[:min(len(failing), maxReadTests)] {
 		if definition, _ := index.Body(test); chance.MatchString(definition.Source) {
-			return waryRounds
+			return WaryRounds
 		}
 	}
 	inert := len(r.Measured()) == len(r.Changed)
 	for _, name := range slices.DeleteFunc(r.Measured(), subject.IsProse) {
 		if before, _ := subject.Text(r.Base.Tree, name); chance.Match(before) && !subject.Rules(check).Is(name) {
-			return waryRounds
+			return WaryRounds
 		}
 		hunks, small := r.Hunks(name)
 		inert = inert && small && !slices.ContainsFunc(hunks, func(hunk gitwork.Hunk) bool {
@@ -47,7 +47,7 @@ func Rounds(r *subject.Repair, check config.Check, failing []results.Test) int {
 		})
 	}
 	if inert {
-		return waryRounds
+		return WaryRounds
 	}
 	return usual
 }

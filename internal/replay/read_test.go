@@ -357,6 +357,9 @@ func TestWhatAJobIsFor(t *testing.T) {
 		"{run: mvn artifact:check-buildplan -pl test-app}, {run: mvn install -DskipTests}": "build",
 		"{run: mvn install -DskipTests}, {run: mvn verify}":                                "test",
 		"{run: mvn install -DskipTests=false}":                                             "test",
+		"{run: ./gradlew integrationTest -x test}":                                         "test",
+		"{run: ./gradlew build -DskipTests}":                                               "test",
+		"{run: mvn checkstyle:check -DskipTests}":                                          "lint",
 		"{run: ./gradlew build -x test}":                                                   "build",
 	} {
 		if got := only(t, tree(oneJob("", checkout+steps)), Options{}).Purpose; string(got) != want {

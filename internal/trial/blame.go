@@ -101,8 +101,8 @@ func blameVersions(run *judge.Run, unmet []toolchain.Need) {
 	for _, need := range unmet {
 		name := need.Toolchain.Name
 		asked := regexp.MustCompile(`(?i)` + regexp.QuoteMeta(name) + `\W{0,5}v?` + regexp.QuoteMeta(strings.ToValidUTF8(need.Version, "")) + `\b`)
-		if asked.MatchString(run.Output) {
-			run.Gaps = append(run.Gaps, judge.Gap{What: name + " " + need.Version, Silent: true,
+		if words := asked.FindString(run.Output); words != "" {
+			run.Gaps = append(run.Gaps, judge.Gap{What: name + " " + need.Version, Names: []string{words}, Silent: true,
 				Cure: "install it on this machine, or use the image auto"})
 		}
 	}
@@ -122,7 +122,7 @@ func blameDownloads(run *judge.Run, all []string) {
 		if address, err := url.Parse(missed); err == nil && address.Host != "" {
 			file := strings.TrimSuffix(address.Path, "/info/refs") // git's errors name only the repository
 			// Some tools give only the mirror's status, and their own name for the package.
-			gap = judge.Gap{What: "the download " + file, Names: []string{path.Base(file), file, "Forbidden"},
+			gap = judge.Gap{What: "the download " + file, Names: []string{path.Base(file), file, "403 Forbidden", "Forbidden (403"},
 				Cure: "declare it in a manifest, or name with --trusted a reviewed commit whose job fetches it"}
 		}
 		run.Gaps = append(run.Gaps, gap)

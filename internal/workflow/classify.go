@@ -56,10 +56,7 @@ func (p *Classifier) Purpose(command Command) Purpose {
 		return cmp.Or(p.PurposeOfName(strings.Join(plain[1:], " ")), Test)
 	}
 	var names []string
-	if i := slices.IndexFunc(p.tools, func(t Tools) bool { return Among(t.TaskRunners, args[0]) }); i >= 0 {
-		if slices.ContainsFunc(p.tools[i].SkipsTests, func(skip string) bool { return strings.Contains(lines[0]+" ", " "+skip+" ") }) {
-			return Build
-		}
+	if slices.ContainsFunc(p.tools, func(t Tools) bool { return Among(t.TaskRunners, args[0]) }) {
 		names = plain[1:]
 		lines = append(lines, strings.Join(args[1:], " ")) // as in `yarn jest`
 	} else if scripts := command.Scripts(p.tools); len(scripts) > 0 {

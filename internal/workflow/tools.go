@@ -19,8 +19,6 @@ type Tools struct {
 	Commands, Words map[Purpose]string
 	TaskRunners     string // programs whose operands name tasks
 	SessionRunners  string // those whose tasks run tests, unless their names say otherwise
-	// SkipsTests holds the arguments, spelt out with single spaces, by which a task runner only builds.
-	SkipsTests []string
 	// Task, if set, drops what names no task, such as the interpreter of a command that only starts a tool with it.
 	Task func(args []string) []string
 }

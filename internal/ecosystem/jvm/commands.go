@@ -1,6 +1,9 @@
 package jvm
 
 import (
+	"cmp"
+	"strings"
+
 	"github.com/repair-verify/repair-verify/internal/judge"
 	"github.com/repair-verify/repair-verify/internal/workflow"
 )
@@ -14,18 +17,31 @@ func (Ecosystem) Tools() workflow.Tools {
 			workflow.Lint: `(mvnw?|gradlew?)( \S+)* (checkstyle|spotless|pmd|spotbugs|ktlint|detekt)\S*`,
 		},
 		TaskRunners: "mvn mvnw gradle gradlew",
-		SkipsTests: []string{"-DskipTests", "-DskipTests=true", "-Dmaven.test.skip", "-Dmaven.test.skip=true",
-			"-x test", "--exclude-task test"},
-		Task: withoutValues,
+		Task:        tasks,
 	}
 }
 
-// withoutValues drops the values of Maven's options, since a module or a profile may have "test" in its name.
-func withoutValues(args []string) (kept []string) {
-	for i, arg := range args {
-		if i == 0 || !workflow.Among("mvn mvnw", args[0]) || !takesValue().MatchString(args[i-1]) {
-			kept = append(kept, arg)
+var (
+	skipsTests = lazily(` (-D(skipTests|maven\.test\.skip)(=true)?|(-x|--exclude-task) test) `)
+	// untested says what is left of a task that would have run the tests.
+	untested = map[string]string{"test": "compile", "package": "compile", "verify": "compile", "install": "compile",
+		"build": "compile", "check": "lint"}
+)
+
+// tasks drops the values of options, since a module, a profile or an excluded task may have "test" in its name.
+func tasks(args []string) []string {
+	isMaven, isGradle := workflow.Among("mvn mvnw", args[0]), workflow.Among("gradle gradlew", args[0])
+	// Only Maven reads the properties, and only Gradle has the option.
+	skip := skipsTests().FindString(strings.Join(args, " ") + " ")
+	skips := skip != "" && (isMaven && strings.HasPrefix(skip, " -D") || isGradle && !strings.HasPrefix(skip, " -D"))
+	kept := []string{args[0]}
+	for i, arg := range args[1:] {
+		if isMaven && takesValue().MatchString(args[i]) || isGradle && workflow.Among("-x --exclude-task", args[i]) {
+			continue
+		} else if skips {
+			arg = cmp.Or(untested[arg], arg)
 		}
+		kept = append(kept, arg)
 	}
 	return kept
 }
