@@ -66,6 +66,9 @@ func (p *proof) gather() (err error) {
 	if err := work.Wait(); err != nil {
 		return err
 	}
+	if err := p.retryChanceFailures(); err != nil {
+		return err
+	}
 	e.SameDependencies = base.Inputs == p.environment.Inputs
 	p.inspection = inspect.NewCheck(s.ctx, r, p.plan, e, p.result(report.RunRed).Run, p.result(report.RunRepair).Run)
 	original, err := p.inspection.Rules.Swap(r.Head.Tree, r.Base.Tree, r.Changed)

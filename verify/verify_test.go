@@ -22,6 +22,7 @@ import (
 // which passes if source.txt has that line too. A line that starts with "?" passes when it is rerun,
 // and one that starts with "~" fails only in the base's first run.
 // One with "!" does so too, and fails again in the confirmation. One with "^" fails again beside the new tests.
+// One with "&" fails in the repair's first run, and one with "+" in each whole run of the repair.
 type fake struct {
 	mu     sync.Mutex
 	trials []string
@@ -58,7 +59,8 @@ func (f *fake) Run(_ context.Context, t trial.Trial) (*trial.Result, error) {
 		test := results.Test{Suite: "tests/list.txt", Name: name, Status: results.Passed}
 		first := t.Rerun == nil && t.Remember != ""
 		fails, byChance := map[byte]bool{'?': t.Rerun == nil, '~': first, '!': first || t.Name == report.RunConfirmation,
-			'^': first || t.Name == report.RunNewTests}[name[0]]
+			'^': first || t.Name == report.RunNewTests, '+': t.Name == report.RunRepair,
+			'&': t.Name == report.RunRepair && slices.Index(f.trials, t.Name) == len(f.trials)-1}[name[0]]
 		if !slices.Contains(strings.Fields(string(source)), name) && (fails || !byChance) {
 			test.Status, run.Code = results.Failed, 1
 		}
@@ -123,6 +125,11 @@ func TestEachRepairGetsTheRunsThatItNeeds(t *testing.T) {
 		"a new test that fails only beside a flaky one": {files{"tests/list.txt": "^b\n"},
 			files{"source.txt": "c\n", "tests/list.txt": "^b\nc\n"}, report.CodeFlaky,
 			"confirmation new-tests original-tests red red red-rerun repair"},
+		"another test fails by chance": {files{"tests/list.txt": "b\n&c\n"}, fix, report.CodeFlaky,
+			"confirmation confirmation red red-rerun repair repair"},
+		"another test is broken": {nil, files{"source.txt": "b\n"}, report.CodeTestsFailed, "confirmation red red-rerun repair"},
+		"another test is broken, but passes alone": {files{"tests/list.txt": "b\n+c\n"}, fix, report.CodeTestsFailed,
+			"confirmation red red-rerun repair repair"},
 		"a crash of ours": {fix, files{"source.txt": "panic\n"}, report.CodeInternal, "red repair"},
 	} {
 		t.Run(name, func(t *testing.T) {

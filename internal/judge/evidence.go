@@ -112,6 +112,8 @@ type Evidence struct {
 	Answers map[string]Answer
 
 	Red, Repair *Run
+	// FailedOnce holds the tests that failed in an earlier run of the repair, which Repair replaces.
+	FailedOnce []results.Test
 	// TestSideChanged says that the original tests are owed a run.
 	TestSideChanged bool
 	Original        *Run

@@ -32,6 +32,13 @@ func statusesAgain(tests []results.Test, rerun *Rerun, find finder) [][]results.
 	return statuses
 }
 
+func failedOnce(c *comparison) []report.Reason {
+	if len(c.e.FailedOnce) == 0 {
+		return nil
+	}
+	return one(about(c.e.FailedOnce, report.CodeFlaky, headNames(leaves(c.e.FailedOnce))+" failed on the repair, and then passed on it"))
+}
+
 func unsteadyOnRepair(c *comparison) []report.Reason {
 	confirmation := c.e.Confirmation
 	if confirmation == nil || confirmation.Stopped != "" || len(c.fixed) == 0 {

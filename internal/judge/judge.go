@@ -61,6 +61,7 @@ var rules = []rule{
 	notReproduced,
 	anotherFailure,
 	redBecauseOfSandbox,
+	failedOnce,
 	unsteadyOnRepair,
 	unsteadyOnBase,
 	retried,
@@ -82,7 +83,7 @@ func Judge(e *Evidence, wordings []Wording) Outcome {
 	case !e.Green(e.Repair):
 		found = greenInCI(c, stillRed(c))
 	case e.Bystander && !e.WasRed():
-		found = slices.Concat(hiddenFailures(c), passingTestsDropped(c), one(achieved(c)))
+		found = slices.Concat(hiddenFailures(c), passingTestsDropped(c), failedOnce(c), one(achieved(c)))
 	default:
 		for _, rule := range rules {
 			found = append(found, rule(c)...)
