@@ -11,29 +11,16 @@ import (
 	"github.com/repair-verify/repair-verify/internal/trial/runners"
 )
 
-// maxChanceFailures is the most tests that we suspect of failing together by chance.
-const maxChanceFailures = 5
-
-// retryChanceFailures runs the repair again if all that failed had passed on the base, and passes when tried alone.
+// retryChanceFailures runs the repair again if the tests that newly fail on it pass when tried alone.
 // The repair may have made those tests flaky, so a green second run is still held.
 func (p *proof) retryChanceFailures() error {
 	e, first := &p.evidence, p.result(report.RunRepair)
-	failing, onBase := e.Failing(first.Run), p.result(report.RunRed).Run.Results.Tests
-	isNew := func(test results.Test) bool {
-		return !slices.ContainsFunc(onBase, func(was results.Test) bool {
-			return was.Suite == test.Suite && was.Name == test.Name && was.Status == results.Passed
-		})
-	}
-	if len(failing) == 0 || len(failing) > maxChanceFailures || e.Green(first.Run) || !e.WantsRerun(first.Run) ||
-		slices.ContainsFunc(failing, isNew) {
+	failing := e.Failing(first.Run)
+	if !e.MayBeChance(p.result(report.RunRed).Run, first.Run) {
 		return nil
 	}
-	if p.early != nil {
-		// It writes to the same log.
-		_, _ = p.early.result()
-	}
 	t := p.trial(report.RunConfirmation, p.environment, p.repair.Head.Tree)
-	t.Stages = nil
+	t.Stages, t.Log = nil, p.place("failures-alone").Log
 	t.Rerun = &runners.Selection{Recipe: first.Recipe, Tests: failing, Canary: true, All: first.Run.Results.Tests}
 	alone, err := p.session.executor.Run(p.session.ctx, t)
 	if err != nil || !alone.Summary.Green {
@@ -42,7 +29,9 @@ func (p *proof) retryChanceFailures() error {
 		alone.Bench.Close()
 	}
 	e.FailedOnce = failing
-	return p.runRepair(p.session.ctx)
+	t = p.trial(report.RunRepair, p.environment, p.repair.Head.Tree)
+	t.Artifacts, t.Log = true, p.place("repair-again").Log
+	return p.run(t)
 }
 
 // onlyBaseFlaked reports whether all that holds the repair is a test that failed on the base by chance.

@@ -127,6 +127,8 @@ func TestEachRepairGetsTheRunsThatItNeeds(t *testing.T) {
 			"confirmation new-tests original-tests red red red-rerun repair"},
 		"another test fails by chance": {files{"tests/list.txt": "b\n&c\n"}, fix, report.CodeFlaky,
 			"confirmation confirmation red red-rerun repair repair"},
+		"a new test fails by chance": {nil, files{"source.txt": "a\nb\n", "tests/list.txt": "a\nb\n&c\n"}, report.CodeFlaky,
+			"confirmation confirmation original-tests red red-rerun repair repair"},
 		"another test is broken": {nil, files{"source.txt": "b\n"}, report.CodeTestsFailed, "confirmation red red-rerun repair"},
 		"another test is broken, but passes alone": {files{"tests/list.txt": "b\n+c\n"}, fix, report.CodeTestsFailed,
 			"confirmation red red-rerun repair repair"},

@@ -32,11 +32,23 @@ func statusesAgain(tests []results.Test, rerun *Rerun, find finder) [][]results.
 	return statuses
 }
 
+// maxChanceFailures is the most tests that we suspect of failing together by chance.
+const maxChanceFailures = 5
+
+// MayBeChance reports whether the repair is red in only a few tests, none of which failed on the base.
+func (e *Evidence) MayBeChance(red, repair *Run) bool {
+	failing, before := leaves(e.Failing(repair)), identities(e.Failing(red))
+	return len(failing) > 0 && len(failing) <= maxChanceFailures && !e.Green(repair) && e.WantsRerun(repair) &&
+		!slices.ContainsFunc(failing, func(test results.Test) bool { return before[identityOf(test)] })
+}
+
 func failedOnce(c *comparison) []report.Reason {
 	if len(c.e.FailedOnce) == 0 {
 		return nil
 	}
-	return one(about(c.e.FailedOnce, report.CodeFlaky, headNames(leaves(c.e.FailedOnce))+" failed on the repair, and then passed on it"))
+	reason := about(c.e.FailedOnce, report.CodeFlaky, headNames(leaves(c.e.FailedOnce))+" failed on the repair, and then passed on it")
+	reason.Check = c.e.Check.Name
+	return one(reason)
 }
 
 func unsteadyOnRepair(c *comparison) []report.Reason {

@@ -77,7 +77,7 @@ func Judge(e *Evidence, wordings []Wording) Outcome {
 	case e.Red == nil || e.Repair == nil:
 		found = say(report.CodeInternal, "the base or the repair was not run")
 	case e.Bystander && e.WasRed() && !e.Green(e.Repair) && !c.breaksTests():
-		return Outcome{Questions: c.questions(),
+		return Outcome{Questions: c.questions(), Reasons: failedOnce(c),
 			Notes: one(report.Reason{Code: report.CodeOtherProject, Check: e.Check.Name, Detail: e.Repair.complaint(),
 				Message: "the project " + e.Check.Name + " is red on both commits, and the diff does not touch it"})}
 	case !e.Green(e.Repair):

@@ -267,6 +267,9 @@ var scenarios = []scenario{
 	{"confirmation lacks the test", func(e *proof) { e.Confirmation = confirmed() }, report.CodeUnconfirmed},
 	{"flaky on the base", func(e *proof) { e.RedRerun.Rounds = append(e.RedRerun.Rounds, set("+ends")) }, report.CodeFlaky},
 	{"flaky on the repair", func(e *proof) { e.Confirmation.Rounds = append(e.Confirmation.Rounds, set("-ends")) }, report.CodeFlaky},
+	{"a red, untouched project failed once in another test", func(e *proof) {
+		e.Bystander, e.Repair, e.FailedOnce = true, e.Red, set("-gaps").Tests
+	}, report.CodeFlaky},
 	{"another test failed once", func(e *proof) { e.FailedOnce = set("-gaps").Tests }, report.CodeFlaky},
 	{"flaky build", func(e *proof) { e.redOutsideTests(crashed("busy")); e.RedRerun.Whole = run("+gaps") }, report.CodeFlaky},
 	{"passes only when retried", func(e *proof) { e.Repair.Results.Tests[1].Retried = true }, report.CodeFlaky},

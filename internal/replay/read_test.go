@@ -357,8 +357,10 @@ func TestWhatAJobIsFor(t *testing.T) {
 		"{run: mvn artifact:check-buildplan -pl test-app}, {run: mvn install -DskipTests}": "build",
 		"{run: mvn install -DskipTests}, {run: mvn verify}":                                "test",
 		"{run: mvn install -DskipTests=false}":                                             "test",
-		"{run: ./gradlew integrationTest -x test}":                                         "test",
-		"{run: ./gradlew build -DskipTests}":                                               "test",
+		"{run: go vet}, {run: ./gradlew integrationTest -x test}":                          "test",
+		"{run: mvn test-compile}":                                                          "build",
+		"{run: './gradlew -p e2e :test-utils:build -x test'}":                              "build",
+		"{run: go vet}, {run: ./gradlew build -DskipTests}":                                "test",
 		"{run: mvn checkstyle:check -DskipTests}":                                          "lint",
 		"{run: ./gradlew build -x test}":                                                   "build",
 	} {

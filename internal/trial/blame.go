@@ -122,8 +122,9 @@ func blameDownloads(run *judge.Run, all []string) {
 		if address, err := url.Parse(missed); err == nil && address.Host != "" {
 			file := strings.TrimSuffix(address.Path, "/info/refs") // git's errors name only the repository
 			// Some tools give only the mirror's status, and their own name for the package.
-			gap = judge.Gap{What: "the download " + file, Names: []string{path.Base(file), file, "403 Forbidden", "Forbidden (403"},
-				Cure: "declare it in a manifest, or name with --trusted a reviewed commit whose job fetches it"}
+			gap = judge.Gap{What: "the download " + file,
+				Names: []string{path.Base(file), file, "403 Forbidden", "403: Forbidden", "403 (Forbidden", "Forbidden (403"},
+				Cure:  "declare it in a manifest, or name with --trusted a reviewed commit whose job fetches it"}
 		}
 		run.Gaps = append(run.Gaps, gap)
 	}

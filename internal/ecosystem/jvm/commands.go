@@ -13,7 +13,7 @@ func (Ecosystem) Tools() workflow.Tools {
 	return workflow.Tools{
 		Sources: ".java .kt",
 		Commands: map[workflow.Purpose]string{
-			workflow.Test: `mvnw?( \S+)* (package|verify|install)|gradlew?( \S+)* (check|build)`,
+			workflow.Test: `mvnw?( \S+)* (package|verify|install)|gradlew?( \S+)* (check|build|\w+Test)`,
 			workflow.Lint: `(mvnw?|gradlew?)( \S+)* (checkstyle|spotless|pmd|spotbugs|ktlint|detekt)\S*`,
 		},
 		TaskRunners: "mvn mvnw gradle gradlew",
@@ -25,10 +25,10 @@ var (
 	skipsTests = lazily(` (-D(skipTests|maven\.test\.skip)(=true)?|(-x|--exclude-task) test) `)
 	// untested says what is left of a task that would have run the tests.
 	untested = map[string]string{"test": "compile", "package": "compile", "verify": "compile", "install": "compile",
-		"build": "compile", "check": "lint"}
+		"build": "compile", "test-compile": "compile", "check": "lint"}
 )
 
-// tasks drops the values of options, since a module, a profile or an excluded task may have "test" in its name.
+// tasks drops modules, profiles and excluded tasks, which may have "test" in their names.
 func tasks(args []string) []string {
 	isMaven, isGradle := workflow.Among("mvn mvnw", args[0]), workflow.Among("gradle gradlew", args[0])
 	// Only Maven reads the properties, and only Gradle has the option.
@@ -36,9 +36,12 @@ func tasks(args []string) []string {
 	skips := skip != "" && (isMaven && strings.HasPrefix(skip, " -D") || isGradle && !strings.HasPrefix(skip, " -D"))
 	kept := []string{args[0]}
 	for i, arg := range args[1:] {
-		if isMaven && takesValue().MatchString(args[i]) || isGradle && workflow.Among("-x --exclude-task", args[i]) {
+		if isMaven && takesValue().MatchString(args[i]) || isGradle && workflow.Among("-x --exclude-task -p --project-dir", args[i]) {
 			continue
-		} else if skips {
+		} else if isGradle && !strings.HasPrefix(arg, "-") {
+			arg = arg[strings.LastIndex(arg, ":")+1:]
+		}
+		if skips || arg == "test-compile" {
 			arg = cmp.Or(untested[arg], arg)
 		}
 		kept = append(kept, arg)
