@@ -54,7 +54,7 @@ func TestTheJobsThatWereRedAreReplayed(t *testing.T) {
 	}{
 		"the red leg alone":      {failed: jobs{red, {Name: "all-green"}}, want: "repaired [lint (FIXME)]", says: "--job 'lint (FIXME)' --as-of 2026-03-04T05:06:07Z"},
 		"tests not yet passed":   {failed: jobs{red}, testsNotPassed: true, want: "repaired [lint (FIXME) test]"},
-		"a manifest's test part": {onRepair: with{"setup.cfg": "[tool:pytest]\naddopts = -q\n"}, failed: jobs{red}, want: "repaired [lint (FIXME) test]"},
+		"a manifest's test part": {onRepair: with{"setup.cfg": "[tool:pytest]\naddopts = -q\n"}, failed: jobs{red}, want: "no-results [lint (FIXME) test]"},
 		"another step":           {failed: jobs{{Name: leg, FailedStep: "Hosted"}}, want: "not-reproduced [lint (FIXME)]"},
 		"one leg not red here":   {failed: jobs{red, {Name: "lint (TODO)"}}, want: "not-reproduced [lint (TODO) lint (FIXME)]"},
 		"a job on Windows":       {failed: jobs{red, {Name: "windows"}}, want: "job-not-replayed [lint (FIXME)]", says: "windows-latest"},
