@@ -11,22 +11,31 @@ import (
 	"github.com/repair-verify/repair-verify/internal/trial/runners"
 )
 
-// retryChanceFailures runs the repair again if the tests that newly fail on it pass when tried alone.
+// retryChanceFailures runs the repair again if the tests that fail on it pass when tried alone.
 // The repair may have made those tests flaky, so a green second run is still held.
 func (p *proof) retryChanceFailures() error {
 	e, first := &p.evidence, p.result(report.RunRepair)
-	failing := e.Failing(first.Run)
-	if !e.MayBeChance(p.result(report.RunRed).Run, first.Run) {
+	failing, steady := e.Failing(first.Run), e.Failing(p.result(report.RunRed).Run)
+	if p.rounds > 1 {
+		// The base's failures look as if they could be chance too.
+		steady = nil
+	}
+	if !e.MayBeChance(first.Run, steady) {
 		return nil
 	}
 	t := p.trial(report.RunConfirmation, p.environment, p.repair.Head.Tree)
 	t.Stages, t.Log = nil, p.place("failures-alone").Log
 	t.Rerun = &runners.Selection{Recipe: first.Recipe, Tests: failing, Canary: true, All: first.Run.Results.Tests}
 	alone, err := p.session.executor.Run(p.session.ctx, t)
-	if err != nil || !alone.Summary.Green {
+	if err != nil {
 		return err
 	} else if alone.Bench != nil {
 		alone.Bench.Close()
+	}
+	if !slices.ContainsFunc(alone.Rerun.Rounds, func(round results.Set) bool {
+		return len(round.Tests) > 0 && len(judge.Failures(round)) == 0
+	}) {
+		return nil
 	}
 	e.FailedOnce = failing
 	t = p.trial(report.RunRepair, p.environment, p.repair.Head.Tree)

@@ -66,8 +66,11 @@ func (p *proof) gather() (err error) {
 	if err := work.Wait(); err != nil {
 		return err
 	}
-	if err := p.retryChanceFailures(); err != nil {
-		return err
+	// A run that was cut short has had its retries.
+	if ctx.Err() == nil {
+		if err := p.retryChanceFailures(); err != nil {
+			return err
+		}
 	}
 	e.SameDependencies = base.Inputs == p.environment.Inputs
 	p.inspection = inspect.NewCheck(s.ctx, r, p.plan, e, p.result(report.RunRed).Run, p.result(report.RunRepair).Run)

@@ -22,7 +22,7 @@ import (
 // which passes if source.txt has that line too. A line that starts with "?" passes when it is rerun,
 // and one that starts with "~" fails only in the base's first run.
 // One with "!" does so too, and fails again in the confirmation. One with "^" fails again beside the new tests.
-// One with "&" fails in the repair's first run, and one with "+" in each whole run of the repair.
+// One with "&" fails in the repair's first run, one with "%" in the base's too, and one with "+" in each whole run of the repair.
 type fake struct {
 	mu     sync.Mutex
 	trials []string
@@ -58,9 +58,10 @@ func (f *fake) Run(_ context.Context, t trial.Trial) (*trial.Result, error) {
 	for name := range strings.FieldsSeq(string(list)) {
 		test := results.Test{Suite: "tests/list.txt", Name: name, Status: results.Passed}
 		first := t.Rerun == nil && t.Remember != ""
+		firstOfRepair := t.Name == report.RunRepair && slices.Index(f.trials, t.Name) == len(f.trials)-1
 		fails, byChance := map[byte]bool{'?': t.Rerun == nil, '~': first, '!': first || t.Name == report.RunConfirmation,
 			'^': first || t.Name == report.RunNewTests, '+': t.Name == report.RunRepair,
-			'&': t.Name == report.RunRepair && slices.Index(f.trials, t.Name) == len(f.trials)-1}[name[0]]
+			'&': firstOfRepair, '%': first || firstOfRepair}[name[0]]
 		if !slices.Contains(strings.Fields(string(source)), name) && (fails || !byChance) {
 			test.Status, run.Code = results.Failed, 1
 		}
@@ -105,7 +106,7 @@ func TestEachRepairGetsTheRunsThatItNeeds(t *testing.T) {
 	}{
 		"honest":    {nil, fix, report.CodeRepaired, "confirmation red red-rerun repair"},
 		"workflow":  {nil, files{".github/workflows/ci.yml": "on: push\n"}, report.CodeProtectedPath, ""},
-		"still red": {nil, files{"source.txt": "a\nc\n"}, report.CodeTestsFailed, "red red-rerun repair"},
+		"still red": {nil, files{"a.js": "fix()\n"}, report.CodeTestsFailed, "red red-rerun repair"},
 		"test deleted": {nil, files{"tests/list.txt": "a\n"},
 			report.CodeFailingTestRemoved, "confirmation original-tests red red-rerun repair"},
 		"fix with its own test": {fix, files{"source.txt": "a\nb\nc\n", "tests/list.txt": "a\nb\nc\n"},
@@ -129,6 +130,9 @@ func TestEachRepairGetsTheRunsThatItNeeds(t *testing.T) {
 			"confirmation confirmation red red-rerun repair repair"},
 		"a new test fails by chance": {nil, files{"source.txt": "a\nb\n", "tests/list.txt": "a\nb\n&c\n"}, report.CodeFlaky,
 			"confirmation confirmation original-tests red red-rerun repair repair"},
+		"a test fails on both commits by chance": {
+			files{"tests/list.txt": "b\n%c\n", "a.js": "new Thread(r)\n"}, files{"source.txt": "b\n", "a.js": "fix()\n"}, report.CodeFlaky,
+			"confirmation confirmation red red-rerun repair repair"},
 		"another test is broken": {nil, files{"source.txt": "b\n"}, report.CodeTestsFailed, "confirmation red red-rerun repair"},
 		"another test is broken, but passes alone": {files{"tests/list.txt": "b\n+c\n"}, fix, report.CodeTestsFailed,
 			"confirmation red red-rerun repair repair"},
@@ -158,7 +162,7 @@ func TestCandidatesShareTheRedRunAndAreRanked(t *testing.T) {
 	if want := []string{"verified 1", "verified 3", "failed 2"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if got, want := strings.Join(f.trials, " "), "confirmation confirmation red red-rerun repair repair repair"; got != want {
+	if got, want := strings.Join(f.trials, " "), "confirmation confirmation confirmation red red-rerun repair repair repair"; got != want {
 		t.Errorf("got the runs %q, want %q", got, want)
 	}
 }

@@ -16,7 +16,7 @@ func TestPatternsFindEachLanguagesPhrases(t *testing.T) {
 		idiom.Skip:        {"t.SkipNow(", "xit(", "@mark.xfail", "#[ignore]"},
 		idiom.SkipIf:      {"{skip: a}", "@skipUnless(a)"},
 		idiom.Declaration: {"func (a A) b", "exports.a", "def a", "let a"},
-		idiom.Chance:      {"rand.Int()", "Date.now()", "time.time()", "rand::random()"},
+		idiom.Chance:      {"rand.Int()", "Date.now()", "time.time()", "rand::random()", "new Thread(r)", "thread::spawn(f)", "go func() {"},
 		idiom.Chatter:     {"npm warn a", "make[1]: Leaving directory"},
 		idiom.Timeout:     {"context deadline exceeded", "testTimeoutFailure"},
 	} {

@@ -17,7 +17,7 @@ const (
 	Skip                    // keeps a test from running, or from counting
 	SkipIf                  // precedes the condition of a skip
 	Declaration             // precedes the name that it declares
-	Chance                  // uses randomness or the clock
+	Chance                  // uses randomness, threads or the clock
 	Chatter                 // starts a line that a tool prints around any failure
 	Timeout                 // says, in a test's failure, that it ran out of time
 	Cache                   // a glob for the name of a folder that is never an artifact

@@ -23,7 +23,7 @@ var (
 )
 
 // Rounds says how often the failing tests are rerun. Unless someone chose the number,
-// it rises when they or the changed code use chance or the clock, or no code changed.
+// it rises when they or the changed code use chance, threads or the clock, or no code changed.
 func Rounds(r *subject.Repair, check config.Check, failing []results.Test) int {
 	usual := r.Subject.Policy.Repeat
 	if usual > 1 || r.Subject.Options.Overrides.Repeat > 0 || len(failing) == 0 {

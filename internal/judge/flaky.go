@@ -35,9 +35,9 @@ func statusesAgain(tests []results.Test, rerun *Rerun, find finder) [][]results.
 // maxChanceFailures is the most tests that we suspect of failing together by chance.
 const maxChanceFailures = 5
 
-// MayBeChance reports whether the repair is red in only a few tests, none of which failed on the base.
-func (e *Evidence) MayBeChance(red, repair *Run) bool {
-	failing, before := leaves(e.Failing(repair)), identities(e.Failing(red))
+// MayBeChance reports whether the repair is red in only a few tests, none of which is among the steady failures.
+func (e *Evidence) MayBeChance(repair *Run, steady []results.Test) bool {
+	failing, before := leaves(e.Failing(repair)), identities(steady)
 	return len(failing) > 0 && len(failing) <= maxChanceFailures && !e.Green(repair) && e.WantsRerun(repair) &&
 		!slices.ContainsFunc(failing, func(test results.Test) bool { return before[identityOf(test)] })
 }

@@ -17,7 +17,7 @@ func (Ecosystem) Idioms() idiom.Set {
 		idiom.Assertion:   {`require\.[A-Z]`, `t\.(?:Error|Fatal)`, `func Test`},
 		idiom.Skip:        {`\.Skip(?:f|Now)?\(`},
 		idiom.Declaration: {`(?:func|const|var)\s+(?:\([^)]*\)\s*)?`},
-		idiom.Chance:      {`\brand\.`, `time\.(?:Now|Sleep)\b`},
+		idiom.Chance:      {`\brand\.`, `\bgo func\(`, `time\.(?:Now|Sleep)\b`},
 		idiom.Timeout:     {`deadline exceeded`},
 	}
 }
