@@ -97,7 +97,8 @@ func (p *pair) plainCaches() string { return filepath.Join(p.scratch, "plain") }
 // runPlainly times the job on this machine, as a hosted runner would run it: in a new checkout, and in no container.
 // Go is told to run the tests, and not to print the results that it remembers.
 func (p *pair) runPlainly(name, commit string) error {
-	const runner = `export CI=true GOCACHE=$1/go GOMODCACHE=$1/mod GOFLAGS=-count=1 npm_config_cache=$1/npm PIP_CACHE_DIR=$1/pip
+	const runner = `unset CGO_ENABLED
+export CI=true GOCACHE=$1/go GOMODCACHE=$1/mod GOFLAGS=-count=1 npm_config_cache=$1/npm PIP_CACHE_DIR=$1/pip
 export XDG_CACHE_HOME=$1/cache XDG_DATA_HOME=$1/data CARGO_HOME=$1/cargo CARGO_TARGET_DIR=$1/target
 export MAVEN_OPTS=-Dmaven.repo.local=$1/maven PATH=$2.venv/bin:$PATH
 `
