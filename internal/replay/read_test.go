@@ -358,6 +358,8 @@ func TestWhatAJobIsFor(t *testing.T) {
 		"{run: mvn install -DskipTests}, {run: mvn verify}":                                "test",
 		"{run: mvn install -DskipTests=false}":                                             "test",
 		"{run: go vet}, {run: ./gradlew integrationTest -x test}":                          "test",
+		"{run: go vet}, {run: make test-compile}":                                          "test",
+		"{run: ./gradlew build -DskipTests -x test}":                                       "build",
 		"{run: mvn test-compile}":                                                          "build",
 		"{run: './gradlew -p e2e :test-utils:build -x test'}":                              "build",
 		"{run: go vet}, {run: ./gradlew build -DskipTests}":                                "test",

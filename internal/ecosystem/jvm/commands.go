@@ -22,7 +22,9 @@ func (Ecosystem) Tools() workflow.Tools {
 }
 
 var (
-	skipsTests = lazily(` (-D(skipTests|maven\.test\.skip)(=true)?|(-x|--exclude-task) test) `)
+	mavenSkipsTests  = lazily(` -D(skipTests|maven\.test\.skip)(=true)?( |$)`)
+	gradleSkipsTests = lazily(` (-x|--exclude-task) test( |$)`)
+	gradleTakesValue = lazily(`^(-[xp]|--exclude-task|--project-dir)$`)
 	// untested says what is left of a task that would have run the tests.
 	untested = map[string]string{"test": "compile", "package": "compile", "verify": "compile", "install": "compile",
 		"build": "compile", "test-compile": "compile", "check": "lint"}
@@ -30,13 +32,16 @@ var (
 
 // tasks drops modules, profiles and excluded tasks, which may have "test" in their names.
 func tasks(args []string) []string {
-	isMaven, isGradle := workflow.Among("mvn mvnw", args[0]), workflow.Among("gradle gradlew", args[0])
-	// Only Maven reads the properties, and only Gradle has the option.
-	skip := skipsTests().FindString(strings.Join(args, " ") + " ")
-	skips := skip != "" && (isMaven && strings.HasPrefix(skip, " -D") || isGradle && !strings.HasPrefix(skip, " -D"))
-	kept := []string{args[0]}
+	skipsTests, hasValue := mavenSkipsTests, takesValue
+	isGradle := workflow.Among("gradle gradlew", args[0])
+	if isGradle {
+		skipsTests, hasValue = gradleSkipsTests, gradleTakesValue
+	} else if !workflow.Among("mvn mvnw", args[0]) {
+		return args
+	}
+	skips, kept := skipsTests().MatchString(strings.Join(args, " ")), []string{args[0]}
 	for i, arg := range args[1:] {
-		if isMaven && takesValue().MatchString(args[i]) || isGradle && workflow.Among("-x --exclude-task -p --project-dir", args[i]) {
+		if hasValue().MatchString(args[i]) {
 			continue
 		} else if isGradle && !strings.HasPrefix(arg, "-") {
 			arg = arg[strings.LastIndex(arg, ":")+1:]
