@@ -19,7 +19,7 @@ func (Ecosystem) Hosted() project.Hosted {
 }
 
 func prepareRunner(sample *project.Recipe, _ toolchain.Need) project.Preparation {
-	const prefix, script = project.HostedDir + "/python", project.HostedDir + "/hosted.py"
+	const prefix, spare, script = project.HostedDir + "/python", project.HostedDir + "/spare-python", project.HostedDir + "/hosted.py"
 	env := project.Filter(sample.Reach, project.Named("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_CERT"))
 	env["PIP_DISABLE_PIP_VERSION_CHECK"], env["UV_PYTHON_DOWNLOADS"] = "1", "never"
 	// pip keeps every download in its temporary folder, and /tmp is in memory.
@@ -29,8 +29,8 @@ func prepareRunner(sample *project.Recipe, _ toolchain.Need) project.Preparation
 		Env: env, Path: []string{prefix + "/bin"},
 		// A file in place of pip's folder keeps it from storing a second copy of what the mirror has.
 		Files:   project.Inputs{script: copyPython, cache + "/http": {}, cache + "/http-v2": {}},
-		Setup:   "mkdir -p " + scratch + " && python3 -I " + script + " " + prefix,
-		Caches:  []string{cache + "/wheels", sandbox.HomeDir + "/.cache/pre-commit"},
+		Setup:   "mkdir -p " + scratch + " && python3 -I " + script + " " + prefix + " " + spare,
+		Caches:  []string{spare, cache + "/wheels", sandbox.HomeDir + "/.cache/pre-commit"},
 		Carried: []string{cache + "/wheels"},
 	}
 }

@@ -42,9 +42,18 @@ def forget_local_builds() -> None:
             wheel.unlink()
 
 
+def provide(prefix: str, spare: str) -> None:
+    """Installing pip takes seconds, so the call before the warm-up leaves a copy for the call after it."""
+    if os.path.isdir(spare):
+        os.rename(spare, prefix)
+        return
+    if "deb_system" in sysconfig.get_scheme_names():
+        # Debian's Python has pip only in a virtual environment.
+        subprocess.run([sys.executable, "-m", "venv", prefix], check=True)
+    else:
+        copy_python(prefix)
+    shutil.copytree(prefix, spare, symlinks=True)
+
+
 forget_local_builds()
-if "deb_system" in sysconfig.get_scheme_names():
-    # Debian's Python has pip only in a virtual environment.
-    subprocess.run([sys.executable, "-m", "venv", sys.argv[1]], check=True)
-else:
-    copy_python(sys.argv[1])
+provide(*sys.argv[1:])
