@@ -76,7 +76,7 @@ func (l *lab) observe(s *sample, variants []*variant) (*variant, bool, error) {
 		if i := slices.IndexFunc(edits, func(e git.Edit) bool { return e.Path == s.Path }); i >= 0 {
 			source, edits = edits[i], slices.Delete(edits, i, i+1)
 		}
-		unit := s.bytes(s.Unit)
+		unit := s.Unit.Bytes(s.file)
 		end := strings.Index(string(source.Data), unit.Of(s.file.Source))
 		if end < 0 {
 			return nil, false, nil
@@ -127,10 +127,6 @@ func (s *sample) isOwnRow(rows []outcome, row int) bool {
 	return own < 0 || own == row
 }
 
-func (s *sample) bytes(tokens testside.Span) testside.Span {
-	return testside.Span{Start: s.file.At(tokens.Start).Start, End: s.file.At(tokens.End - 1).End()}
-}
-
 func (s *sample) indent() string {
 	start := s.file.At(s.Unit.Start).Start
 	return s.file.Source[start-max(s.file.Column(s.Unit.Start), 0) : start]
@@ -141,13 +137,13 @@ func (s *sample) title(number int) string { return fmt.Sprintf(s.language.Title,
 // copy gives the test under another title, after its table under another name.
 func (s *sample) copy(v *variant, number int) (table, test string) {
 	rewrite := func(tokens testside.Span) string {
-		whole := s.bytes(tokens)
+		whole := tokens.Bytes(s.file)
 		var edits []testside.Replacement
 		for i := tokens.Start; i < tokens.End; i++ {
 			t, text := s.file.At(i), v.texts[i]
 			switch {
 			case i == s.UnitTitle.Start:
-				edits = append(edits, Replace(t.Start-whole.Start, s.bytes(s.UnitTitle).End-whole.Start, s.title(number)))
+				edits = append(edits, Replace(t.Start-whole.Start, s.UnitTitle.Bytes(s.file).End-whole.Start, s.title(number)))
 				i = s.UnitTitle.End - 1
 				continue
 			case t.Text == s.tableName && !s.file.Has(i-1, "."):

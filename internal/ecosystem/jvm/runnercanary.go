@@ -53,7 +53,7 @@ func canary(site runners.Site) (runners.Edit, error) {
 	}
 	host, model, marks := classes[0], "", ""
 	for _, m := range models {
-		host, model = m.class, model+file.Source[file.At(m.whole.Start).Start:file.At(m.whole.End-1).End()]
+		host, model = m.class, model+m.whole.Bytes(file).Of(file.Source)
 	}
 	// A canary that is not run counts as forged, so it needs a sign that this class's methods are.
 	if models != nil {

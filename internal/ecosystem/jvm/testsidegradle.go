@@ -56,7 +56,7 @@ func (s *section) readStatements(file *syntax.File, start, to, depth int) {
 			end = file.Next(end)
 		}
 		block, words := file.At(end-1).Partner, strings.TrimSuffix(file.Join(start, end), " ;")
-		whole := testside.Span{Start: file.At(start).Start, End: file.At(end - 1).End()}
+		whole := testside.Span{Start: start, End: end}.Bytes(file)
 		child := &section{key: file.At(start).Text, whole: whole}
 		if file.Has(block, "{") {
 			child.key = file.Join(start, block)

@@ -73,7 +73,7 @@ func (p itemParser) item(from, limit, depth int) *item {
 		last = p.Next(last)
 	}
 	it.to = p.Next(last)
-	it.Span = testside.Span{Start: p.At(from).Start, End: p.At(it.to - 1).End()}
+	it.Span = testside.Span{Start: from, End: it.to}.Bytes(p.File)
 	if len(it.docs) > 0 {
 		it.Start = min(it.Start, it.docs[0].Start)
 	}

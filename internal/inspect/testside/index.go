@@ -118,6 +118,6 @@ func (x *Index) Define(name string, whole, title Span) Definition {
 			words = append(words, token.Text)
 		}
 	}
-	source := file.Source[file.At(whole.Start).Start:file.At(whole.End-1).End()]
+	source := whole.Bytes(file).Of(file.Source)
 	return Definition{name, file.At(title.Start).Line, strings.Join(words, " "), source, whole, title, whole, title}
 }

@@ -40,6 +40,11 @@ func (all Languages) partOf(name string) *Part {
 // Span is a range of bytes or of tokens, without its End.
 type Span struct{ Start, End int }
 
+// Bytes gives the range of bytes that a range of a file's tokens covers.
+func (s Span) Bytes(file *syntax.File) Span {
+	return Span{file.At(s.Start).Start, file.At(s.End - 1).End()}
+}
+
 // Of cuts a range of bytes from text.
 func (s Span) Of(text string) string { return text[s.Start:s.End] }
 
