@@ -23,11 +23,7 @@ var (
 )
 
 func readYarnrc(files project.Tree, root string) map[string]string {
-	settings := map[string]string{}
-	for _, match := range yarnrcLine.FindAllStringSubmatch(files.Text(path.Join(root, ".yarnrc")), -1) {
-		settings[match[1]] = match[2]
-	}
-	return settings
+	return fieldsIn(files.Text(path.Join(root, ".yarnrc")), yarnrcLine)
 }
 
 // planYarn plans for Yarn classic, or for Yarn Berry, which shares its lockfile's name.

@@ -24,12 +24,7 @@ var (
 )
 
 func (c Codec) read(text string) (table.Table, error) {
-	var decoded map[string]any
-	err := c.decode([]byte(strings.TrimPrefix(text, "\ufeff")), &decoded)
-	if decoded == nil {
-		decoded = table.Table{}
-	}
-	return decoded, err
+	return table.Decode(c.decode, []byte(strings.TrimPrefix(text, "\ufeff")))
 }
 
 // Part completes a part with take, which moves the test side into source and says whether that changed it.

@@ -4,8 +4,6 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/repair-verify/repair-verify/internal/workflow"
 )
 
@@ -64,9 +62,7 @@ func always(globs ...string) func(*repository) ([]string, error) {
 var workflowFiles = inWorkflowFolders("**/*.{yml,yaml}")
 
 // IsWorkflow reports whether a path is a workflow's own file, and not a link or a folder on the way to one.
-func IsWorkflow(path string) bool {
-	return slices.ContainsFunc(workflowFiles, func(glob string) bool { return doublestar.MatchUnvalidated(glob, path) })
-}
+func IsWorkflow(path string) bool { return matchesAny(workflowFiles, path) }
 
 func inWorkflowFolders(glob string) []string {
 	var globs []string

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"strings"
 )
@@ -54,9 +55,7 @@ func (b *Broker) pass(w http.ResponseWriter, r *http.Request, to endpoint) {
 	}
 	defer response.Body.Close()
 	b.account(r, response)
-	for name, values := range endToEnd(response.Header) {
-		w.Header()[name] = values
-	}
+	maps.Copy(w.Header(), endToEnd(response.Header))
 	b.relay(w, r, response, response.Body)
 }
 
