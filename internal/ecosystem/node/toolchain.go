@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 
 	"github.com/repair-verify/repair-verify/internal/ecosystem/python"
+	"github.com/repair-verify/repair-verify/internal/project"
 	"github.com/repair-verify/repair-verify/internal/toolchain"
 	"github.com/repair-verify/repair-verify/internal/toolchain/rootfs"
 )
@@ -13,12 +14,9 @@ var Toolchain = &toolchain.Toolchain{
 	Name: "node",
 	Official: toolchain.Official{
 		Repository: "node", Depth: 1, AnyTag: "24", Preferred: []string{"24", "26", "22", "20", "18", "16", "14", "12"},
-		Codenames: map[string]string{
-			"erbium": "12", "fermium": "14", "gallium": "16", "hydrogen": "18", "iron": "20", "jod": "22", "krypton": "24",
-			"-1": "24", "-2": "22",
-		},
-		Channels: map[string]string{"lts/*": "lts", "lts": "lts", "latest": "current", "current": "current", "node": "current"},
-		Folders:  []string{"/usr/local", "/opt"},
+		Codenames: project.Merged(nodeCodenames, map[string]string{"-1": "24", "-2": "22"}),
+		Channels:  map[string]string{"lts/*": "lts", "lts": "lts", "latest": "current", "current": "current", "node": "current"},
+		Folders:   []string{"/usr/local", "/opt"},
 	},
 	Local: toolchain.Local{
 		Program: "node", Home: localProgram, HomeArgs: []string{"-p", "process.execPath"}, Part: localPart,
