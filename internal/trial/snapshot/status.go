@@ -10,11 +10,11 @@ import (
 
 // Status is what a cache holds.
 type Status struct {
-	Dir          string
-	Bytes, Limit int64
-	Snapshots    []Info // the last used first
-	Records      int
-	Volumes      int // this cache's, in the engine; 0 without one
+	Dir       string
+	Bytes     int64
+	Snapshots []Info // the last used first
+	Records   int
+	Volumes   int // this cache's, in the engine; 0 without one
 }
 
 // Info describes one snapshot.
@@ -27,7 +27,7 @@ type Info struct {
 
 // Status describes the cache. What it could find out is valid even with an error.
 func (s *Store) Status(ctx context.Context) (Status, error) {
-	status := Status{Dir: filepath.Dir(s.dir), Limit: s.limit}
+	status := Status{Dir: filepath.Dir(s.dir)}
 	items, err := s.list()
 	for _, it := range items {
 		status.Bytes += it.bytes
