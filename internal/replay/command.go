@@ -46,7 +46,7 @@ func (r *Run) command(fill *filler, a *attempt, env map[string]string) (Command,
 	case f.row != nil:
 		defaults.Shell = "bash"
 	}
-	c := Command{Name: a.name, Script: fill.text(a.Run), Path: slices.Clone(r.path), Timeout: a.timeout}
+	c := Command{Name: a.name, Script: fill.text(a.Run), Path: slices.Clone(r.path)}
 	c.Dir = workflow.Join(source.Workspace, fill.text(cmp.Or(a.Dir, defaults.Dir)))
 	args, extension, err := shellOf(fill.text(cmp.Or(a.Shell, defaults.Shell)), r.job.Container != nil)
 	if err = cmp.Or(fill.err, err); err != nil {

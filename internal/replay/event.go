@@ -56,9 +56,6 @@ func triggers(on node) (names []string) {
 // events lists the ways in which a change starts a workflow, best first.
 func (o Options) events(on node) (all []event) {
 	names, branches := []string{pullRequest, push}, []string{"main", "master"}
-	if o.Event != "" {
-		names = []string{o.Event}
-	}
 	if branch := cmp.Or(o.Branch, o.DefaultBranch); branch != "" {
 		branches = []string{branch}
 	}

@@ -31,7 +31,6 @@ func (s *source) leg(f *filler, spec *jobSpec, c call, label Label) (Job, error)
 	}
 	r.matrix, _ = f.contexts["matrix"].(object)
 	job := Job{Label: label, Event: c.event.name, Paths: c.event.paths, recipe: r}
-	job.Timeout = f.minutes(spec.Timeout)
 	r.env = f.env(f.env(nil, c.file.Env), spec.Env)
 	r.defaults = runDefaults{
 		cmp.Or(spec.Defaults.Run.Shell, c.file.Defaults.Run.Shell),

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
-	"time"
 )
 
 const (
@@ -189,7 +188,6 @@ func TestEvents(t *testing.T) {
 		want     string
 	}{
 		{on: "[push, pull_request]", want: "pull_request"},
-		{on: "[push, pull_request]", options: Options{Event: "push"}, want: "push"},
 		{on: "[push, pull_request]", keys: "if: \"github.event_name == 'push'\",", want: "push"},
 		{on: "{push: {branches: [master]}}", want: "push"},
 		{on: "{push: {branches: ['**'], tags: [v*]}}", want: "push"},
@@ -250,7 +248,6 @@ jobs:
 `
 	for _, written := range []string{workflow, "\ufeff" + strings.ReplaceAll(workflow, "\n", "\r\n")} {
 		job := only(t, tree(written), Options{})
-		same(t, job.Timeout, 5*time.Minute)
 		same(t, job.Optional, true)
 		same(t, job.Container, &Container{"debian:13", map[string]string{"A": "1"}})
 		same(t, job.Services, []Service{

@@ -25,16 +25,12 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/repair-verify/repair-verify/internal/workflow"
 )
 
 // Options are the facts that GitHub would know. Each may be left empty.
 type Options struct {
-	// Event is the name of the event to replay. With none, each job runs as it
-	// would for a pull request, or else for a push.
-	Event         string
 	Repository    string // owner/name
 	DefaultBranch string // main or master, if empty
 	Branch        string // that a pull request targets or a push updates; the default branch, if empty
@@ -101,11 +97,10 @@ type Job struct {
 	Container  *Container
 	Services   []Service
 	Checkout   Checkout
-	Timeout    time.Duration // zero if it sets none
-	Paths      Filter        // of its workflow, for its event
-	Steps      []Step        // that run when all goes well
-	Skipped    []Gap         // steps that are not replayed, and cost only themselves
-	Cut        *Gap          // the step from which on nothing is replayed
+	Paths      Filter // of its workflow, for its event
+	Steps      []Step // that run when all goes well
+	Skipped    []Gap  // steps that are not replayed, and cost only themselves
+	Cut        *Gap   // the step from which on nothing is replayed
 
 	recipe *recipe
 }
@@ -160,12 +155,11 @@ type Command struct {
 	Args        []string // the shell and its arguments, which name File
 	Dir         string   // absolute
 	Env         map[string]string
-	Path        []string      // to go before PATH, in this order
-	Timeout     time.Duration // zero if it sets none
-	MayFail     bool          // continue-on-error
-	Installs    bool          // and does nothing else
-	ReadsSecret bool          // or a variable of the repository, which is empty here
-	Decides     bool          // it does what the job is for: its tests, if it has any
+	Path        []string // to go before PATH, in this order
+	MayFail     bool     // continue-on-error
+	Installs    bool     // and does nothing else
+	ReadsSecret bool     // or a variable of the repository, which is empty here
+	Decides     bool     // it does what the job is for: its tests, if it has any
 }
 
 // Result is how a command ended. Env, Path and Output are the text of the files

@@ -9,7 +9,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/repair-verify/repair-verify/internal/workflow"
 )
@@ -57,7 +56,6 @@ type attempt struct {
 	dir     string // of its command
 	mayFail bool
 	aside   bool // nothing after it can count on it
-	timeout time.Duration
 }
 
 // Start begins a run on the commit sha, whose files hashFiles reads from tree.
@@ -186,7 +184,7 @@ func (r *Run) begin(f *frame, a *attempt) (Command, error) {
 		}
 		return Command{}, err
 	}
-	a.mayFail, a.timeout = fill.text(a.MayFail) == "true", cmp.Or(fill.minutes(a.Timeout), a.timeout)
+	a.mayFail = fill.text(a.MayFail) == "true"
 	if fill.text(a.Background) == "true" {
 		fill.fail(unknown{"it runs a step in the background", restOfJob})
 	}
@@ -208,7 +206,7 @@ func (r *Run) begin(f *frame, a *attempt) (Command, error) {
 func (a *attempt) describe(s scope, caller *attempt) {
 	a.aside = sideCondition.MatchString(string(a.If))
 	if caller != nil {
-		a.name, a.timeout, a.aside = caller.name, caller.timeout, a.aside || caller.aside
+		a.name, a.aside = caller.name, a.aside || caller.aside
 		return
 	}
 	fill := filler{scope: s}

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
-	"time"
 )
 
 // pretend gives the scripts that a run hands out, when those named end as given and all others pass.
@@ -102,7 +101,6 @@ func TestShells(t *testing.T) {
 			Options{})
 		command, _ := job.Start(nil, "").Next()
 		same(t, command.Args, strings.Fields(c.want))
-		same(t, command.Timeout, 2*time.Minute)
 	}
 }
 

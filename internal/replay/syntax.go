@@ -31,7 +31,6 @@ type jobSpec struct {
 	Container, Services  node
 	Strategy             node
 	Defaults             struct{ Run runDefaults }
-	Timeout              scalar `yaml:"timeout-minutes"`
 	MayFail              scalar `yaml:"continue-on-error"`
 	Steps                []step
 
@@ -42,7 +41,6 @@ type step struct {
 	ID, Name, If, Run, Shell scalar
 	Uses, Env, With          node
 	Dir                      scalar `yaml:"working-directory"`
-	Timeout                  scalar `yaml:"timeout-minutes"`
 	MayFail                  scalar `yaml:"continue-on-error"`
 	Background               scalar
 	Parallel                 []step

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"strings"
-	"time"
 
 	"github.com/nektos/act/pkg/exprparser"
 	"github.com/rhysd/actionlint"
@@ -87,13 +86,6 @@ func (f *filler) text(template scalar) string {
 	}
 	f.fail(errTooLong)
 	return ""
-}
-
-func (f *filler) minutes(template scalar) time.Duration {
-	if minutes := number(f.text(template)); minutes > 0 {
-		return time.Duration(min(minutes, 1e6) * float64(time.Minute))
-	}
-	return 0
 }
 
 // node fills in a value of any shape. A sole expression keeps its type.
