@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/repair-verify/repair-verify/internal/config"
@@ -21,24 +22,23 @@ func FindUnchecked(r *subject.Repair, checks []*Check) error {
 		return nil
 	}
 	rules := subject.Rules(config.Check{})
-	var ran []results.Test
+	var runs [][]results.Test
 	trustsExitStatus := false
 	for _, c := range checks {
 		rules.Extra, rules.Loaded = append(rules.Extra, c.Rules.Extra...), append(rules.Loaded, c.Rules.Loaded...)
 		for _, run := range []*judge.Run{c.evidence.Red, c.evidence.Original} {
 			if run != nil {
-				ran = append(ran, run.Results.Tests...)
+				runs = append(runs, run.Results.Tests)
 			}
 		}
 		if c.evidence.Mechanical() {
-			ran = append(ran, c.evidence.Repair.Results.Tests...)
+			runs = append(runs, c.evidence.Repair.Results.Tests)
 		}
 		trustsExitStatus = trustsExitStatus ||
 			slices.Contains(c.evidence.Check.Accept, config.NoResults) && c.evidence.Check.Kind == config.KindTest
 	}
 	slices.Sort(rules.Loaded)
-	ran = slices.DeleteFunc(ran, func(t results.Test) bool { return t.Status == results.Skipped })
-	edited, err := rules.NotRun(r.Base.Tree, r.Head.Tree, r.Changed, ran)
+	edited, err := rules.NotRun(r.Base.Tree, r.Head.Tree, r.Changed, notSkipped(runs))
 	if err != nil {
 		return err
 	}
@@ -59,6 +59,19 @@ func FindUnchecked(r *subject.Repair, checks []*Check) error {
 		}
 	}
 	return err
+}
+
+// notSkipped copies nothing, since there may be hundreds of thousands of tests.
+func notSkipped(runs [][]results.Test) iter.Seq[results.Test] {
+	return func(yield func(results.Test) bool) {
+		for _, tests := range runs {
+			for _, test := range tests {
+				if test.Status != results.Skipped && !yield(test) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // notRunReasons gives one reason for each file.

@@ -2,6 +2,7 @@ package testside
 
 import (
 	"io/fs"
+	"iter"
 	"path"
 	"regexp"
 	"slices"
@@ -20,9 +21,9 @@ func (x *Index) isBareTest(name string) bool {
 }
 
 // mayHaveRun takes any result for the file's, unless it names another path.
-func (x *Index) mayHaveRun(name string, ran []results.Test) bool {
+func (x *Index) mayHaveRun(name string, ran iter.Seq[results.Test]) bool {
 	suites := map[string]bool{}
-	for _, result := range ran {
+	for result := range ran {
 		suites[result.Suite] = true
 	}
 	for suite := range suites {

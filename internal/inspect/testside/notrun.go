@@ -2,6 +2,7 @@ package testside
 
 import (
 	"io/fs"
+	"iter"
 	"path"
 	"regexp"
 	"slices"
@@ -46,7 +47,7 @@ func (x *Index) testsIn(name string) []WrittenTest {
 // NotRun lists the tests of base that head changed or deleted, and that are not
 // among ran. A test that was only moved, renamed, laid out anew or no longer
 // skipped is not changed.
-func (r Rules) NotRun(base, head fs.FS, changed []string, ran []results.Test) ([]EditedTest, error) {
+func (r Rules) NotRun(base, head fs.FS, changed []string, ran iter.Seq[results.Test]) ([]EditedTest, error) {
 	before, after := r.Index(base), r.Index(head)
 	changed = slices.Compact(slices.Sorted(slices.Values(changed)))
 	old, current := map[string][]WrittenTest{}, []WrittenTest{}
@@ -121,8 +122,10 @@ func (t WrittenTest) isFullyNamedIn(result string) bool {
 }
 
 // hasRun takes any result for the test's that has its name and is not plainly another's.
-func (x *Index) hasRun(test WrittenTest, siblings []WrittenTest, ran []results.Test) bool {
-	for _, result := range ran {
+func (x *Index) hasRun(test WrittenTest, siblings []WrittenTest, ran iter.Seq[results.Test]) bool {
+	anyRan := false
+	for result := range ran {
+		anyRan = true
 		isOwn := result.Suite == test.Path || result.File == test.Path
 		switch {
 		case test.Own == nil:
@@ -143,7 +146,7 @@ func (x *Index) hasRun(test WrittenTest, siblings []WrittenTest, ran []results.T
 		}
 	}
 	// A shared file's tests are reported under the files that import it.
-	return test.Own == nil && len(ran) > 0 && len(x.inTests(test.Path).of(test.Path)) > 0
+	return test.Own == nil && anyRan && len(x.inTests(test.Path).of(test.Path)) > 0
 }
 
 func (x *Index) isAnothers(result results.Test, test WrittenTest, siblings []WrittenTest) bool {

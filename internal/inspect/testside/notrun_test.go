@@ -11,7 +11,7 @@ import (
 
 func notRun(t *testing.T, base, head files, ran ...results.Test) []testside.EditedTest {
 	t.Helper()
-	found, err := conventions.NotRun(base.tree(), head.tree(), pathsOf(base, head), ran)
+	found, err := conventions.NotRun(base.tree(), head.tree(), pathsOf(base, head), slices.Values(ran))
 	if err != nil {
 		t.Fatal(err)
 	}
