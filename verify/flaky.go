@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/repair-verify/repair-verify/internal/inspect"
@@ -8,24 +9,28 @@ import (
 	"github.com/repair-verify/repair-verify/internal/report"
 	"github.com/repair-verify/repair-verify/internal/results"
 	"github.com/repair-verify/repair-verify/internal/support/parallel"
+	"github.com/repair-verify/repair-verify/internal/trial"
 	"github.com/repair-verify/repair-verify/internal/trial/runners"
 )
 
-// retryChanceFailures runs the repair again if the tests that fail on it pass when tried alone.
-// The repair may have made those tests flaky, so a green second run is still held.
-func (p *proof) retryChanceFailures() error {
-	e, first := &p.evidence, p.result(report.RunRepair)
-	failing, steady := e.Failing(first.Run), e.Failing(p.result(report.RunRed).Run)
-	if p.rounds > 1 {
+// chanceRetries is how often a whole run is repeated for tests that pass alone.
+const chanceRetries = 2
+
+// retryChanceFailures repeats a run of the repair's source if the tests that failed in it pass when tried alone.
+// The repair may have made those tests flaky, so a later green run is still held.
+func (p *proof) retryChanceFailures(whole trial.Trial) error {
+	e, first := &p.evidence, p.result(whole.Name)
+	steady := e.Failing(p.result(report.RunRed).Run)
+	if p.rounds > 1 && whole.Name == report.RunRepair {
 		// The base's failures look as if they could be chance too.
 		steady = nil
 	}
 	if !e.MayBeChance(first.Run, steady) {
 		return nil
 	}
-	t := p.trial(report.RunConfirmation, p.environment, p.repair.Head.Tree)
-	t.Stages, t.Log = nil, p.place("failures-alone").Log
-	t.Rerun = &runners.Selection{Recipe: first.Recipe, Tests: failing, Canary: true, All: first.Run.Results.Tests}
+	t := whole
+	t.Name, t.Stages, t.Artifacts, t.Log = report.RunConfirmation, nil, false, p.place(whole.Name+"-alone").Log
+	t.Rerun = &runners.Selection{Recipe: first.Recipe, Tests: e.Failing(first.Run), Canary: true, All: first.Run.Results.Tests}
 	alone, err := p.session.executor.Run(p.session.ctx, t)
 	if err != nil {
 		return err
@@ -37,10 +42,28 @@ func (p *proof) retryChanceFailures() error {
 	}) {
 		return nil
 	}
-	e.FailedOnce = failing
-	t = p.trial(report.RunRepair, p.environment, p.repair.Head.Tree)
-	t.Artifacts, t.Log = true, p.place("repair-again").Log
-	return p.run(t)
+	for try := 2; try <= 1+chanceRetries && e.MayBeChance(p.result(whole.Name).Run, steady); try++ {
+		for _, test := range e.Failing(p.result(whole.Name).Run) {
+			if !anyOf(e.FailedOnce, []results.Test{test}) {
+				e.FailedOnce = append(e.FailedOnce, test)
+			}
+		}
+		whole.Log = p.place(fmt.Sprint(whole.Name, "-", try)).Log
+		if err := p.run(whole); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// retryOriginalTests keeps a chance failure from being put down to the repair's edits of the tests.
+// Most failures there are changed expectations, so it spends no run on a test that shows no sign of chance.
+func (p *proof) retryOriginalTests(original trial.Trial) error {
+	failing := p.evidence.Failing(p.result(original.Name).Run)
+	if len(failing) == 0 || inspect.Rounds(p.repair, p.evidence.Check, failing) <= 1 {
+		return nil
+	}
+	return p.retryChanceFailures(original)
 }
 
 // onlyBaseFlaked reports whether all that holds the repair is a test that failed on the base by chance.
@@ -62,8 +85,8 @@ func (p *proof) onlyBaseFlaked() bool {
 
 // anyOf reports whether two lists share the name of a test.
 func anyOf(tests, among []results.Test) bool {
-	names := runners.TestNames(among)
-	return slices.ContainsFunc(runners.TestNames(tests), func(name string) bool { return slices.Contains(names, name) })
+	names := results.Names(among)
+	return slices.ContainsFunc(results.Names(tests), func(name string) bool { return slices.Contains(names, name) })
 }
 
 // lookPastFlakes gives a repair's new tests their run, where a flaky test made the base look red.
@@ -91,7 +114,7 @@ func (p *proof) lookPastFlakes() error {
 		bench.Close()
 	}
 	again.Notes = append(again.Notes, report.Notes(report.CodeAlsoFlaky, e.Check.Name,
-		report.Names(runners.TestNames(flaky))+" failed on the base, and then passed on it")...)
+		report.Names(results.Names(flaky))+" failed on the base, and then passed on it")...)
 	e.Confirmation, e.RedRerun = nil, nil
 	p.results[report.RunRed] = again
 	// A suite that has flaked once may have done so twice.

@@ -68,7 +68,7 @@ func (p *proof) gather() (err error) {
 	}
 	// A run that was cut short has had its retries.
 	if ctx.Err() == nil {
-		if err := p.retryChanceFailures(); err != nil {
+		if err := p.retryChanceFailures(p.repairTrial()); err != nil {
 			return err
 		}
 	}
@@ -96,15 +96,17 @@ func (p *proof) isDecisive() bool {
 func (p *proof) probe(original []git.Edit) error {
 	e := &p.evidence
 	var work parallel.Group
+	var originalTests trial.Trial
 	if e.TestSideChanged {
-		work.Go(func() error {
-			return p.runSwapped(report.RunOriginal, p.environment, p.repair.Head.Tree.With(original))
-		})
+		originalTests = p.swapped(report.RunOriginal, p.environment, p.repair.Head.Tree.With(original))
+		work.Go(func() error { return p.run(originalTests) })
 	}
 	work.Go(p.runEarlierTests)
 	if err := p.runNewTests(); err != nil {
 		return cmp.Or(work.Wait(), err)
 	} else if err := p.rerunBoth(&work, p.rounds); err != nil {
+		return err
+	} else if err := p.retryOriginalTests(originalTests); err != nil {
 		return err
 	}
 	e.Original = p.inspection.Narrow(p.result(report.RunOriginal).Run)
@@ -185,18 +187,22 @@ func (p *proof) runRepair(ctx context.Context) error {
 	if err := p.install(); err != nil {
 		return err
 	}
-	t := p.trial(report.RunRepair, p.environment, p.repair.Head.Tree)
-	t.Artifacts = true
-	return p.keep(p.runUnlessUnrepaired(ctx, t))
+	return p.keep(p.runUnlessUnrepaired(ctx, p.repairTrial()))
 }
 
-// runSwapped runs one commit's source with another's tests, which also decide the command.
-func (p *proof) runSwapped(name string, env *trial.Environment, tree *git.Tree) error {
+func (p *proof) repairTrial() trial.Trial {
+	t := p.trial(report.RunRepair, p.environment, p.repair.Head.Tree)
+	t.Artifacts = true
+	return t
+}
+
+// swapped is a trial of one commit's source with another's tests, which also decide the command.
+func (p *proof) swapped(name string, env *trial.Environment, tree *git.Tree) trial.Trial {
 	t := p.trial(name, env, tree)
 	if project, err := p.plan.Project(tree); err == nil && project.Refusal == "" && project.Manager == env.Project.Manager {
 		t.Project = project
 	}
-	return p.run(t)
+	return t
 }
 
 // newTests gives the base's source with the repair's tests.
@@ -216,7 +222,7 @@ func (p *proof) runNewTests() error {
 		return err
 	}
 	base, _ := p.baseline.environment()
-	if err = p.runSwapped(report.RunNewTests, base, tree); err != nil {
+	if err = p.run(p.swapped(report.RunNewTests, base, tree)); err != nil {
 		return err
 	}
 	result := p.result(report.RunNewTests)
@@ -236,5 +242,5 @@ func (p *proof) runEarlierTests() error {
 	if edits, err = rules.Swap(r.Head.Tree, r.Earlier.Tree, r.AllChanged()); err != nil {
 		return fault.Git(err)
 	}
-	return p.runSwapped(report.RunMergeBase, p.environment, r.Head.Tree.With(edits))
+	return p.run(p.swapped(report.RunMergeBase, p.environment, r.Head.Tree.With(edits)))
 }

@@ -23,6 +23,7 @@ import (
 // and one that starts with "~" fails only in the base's first run.
 // One with "!" does so too, and fails again in the confirmation. One with "^" fails again beside the new tests.
 // One with "&" fails in the repair's first run, one with "%" in the base's too, and one with "+" in each whole run of the repair.
+// One with "*" fails in the repair's first two runs, and one with "=" in the first run of the original tests.
 type fake struct {
 	mu     sync.Mutex
 	trials []string
@@ -55,12 +56,14 @@ func (f *fake) Run(_ context.Context, t trial.Trial) (*trial.Result, error) {
 		panic("in the executor")
 	}
 	run := &judge.Run{Phase: judge.PhaseTest}
+	try := len(slices.DeleteFunc(slices.Clone(f.trials), func(name string) bool { return name != t.Name }))
 	for name := range strings.FieldsSeq(string(list)) {
 		test := results.Test{Suite: "tests/list.txt", Name: name, Status: results.Passed}
 		first := t.Rerun == nil && t.Remember != ""
-		firstOfRepair := t.Name == report.RunRepair && slices.Index(f.trials, t.Name) == len(f.trials)-1
+		firstOfRepair := t.Name == report.RunRepair && try == 1
 		fails, byChance := map[byte]bool{'?': t.Rerun == nil, '~': first, '!': first || t.Name == report.RunConfirmation,
 			'^': first || t.Name == report.RunNewTests, '+': t.Name == report.RunRepair,
+			'*': t.Name == report.RunRepair && try <= 2, '=': t.Name == report.RunOriginal && try == 1,
 			'&': firstOfRepair, '%': first || firstOfRepair}[name[0]]
 		if !slices.Contains(strings.Fields(string(source)), name) && (fails || !byChance) {
 			test.Status, run.Code = results.Failed, 1
@@ -135,7 +138,13 @@ func TestEachRepairGetsTheRunsThatItNeeds(t *testing.T) {
 			"confirmation confirmation red red-rerun repair repair"},
 		"another test is broken": {nil, files{"source.txt": "b\n"}, report.CodeTestsFailed, "confirmation red red-rerun repair"},
 		"another test is broken, but passes alone": {files{"tests/list.txt": "b\n+c\n"}, fix, report.CodeTestsFailed,
-			"confirmation red red-rerun repair repair"},
+			"confirmation red red-rerun repair repair repair"},
+		"another test fails twice by chance": {files{"tests/list.txt": "b\n*c\n"}, fix, report.CodeFlaky,
+			"confirmation confirmation red red-rerun repair repair repair"},
+		"an original test fails by chance": {
+			files{"tests/list.txt": "b\n=c\n", "a.js": "new Thread(r)\n"},
+			files{"source.txt": "b\nd\n", "tests/list.txt": "b\n=c\nd\n", "a.js": "fix()\n"}, report.CodeFlaky,
+			"confirmation confirmation original-tests original-tests red red-rerun repair"},
 		"a crash of ours": {fix, files{"source.txt": "panic\n"}, report.CodeInternal, "red repair"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -47,7 +47,7 @@ func (l *lab) hiddenError() (found []report.Reason, err error) {
 		if err != nil {
 			return found, err
 		}
-		for _, test := range leaves(ran.Tests) {
+		for _, test := range results.Leaves(ran.Tests) {
 			if test.Status != results.Failed || !slices.ContainsFunc(l.Fixed, sameAs(test)) {
 				continue
 			}

@@ -172,7 +172,7 @@ func (s *sample) named(number int) results.Test {
 }
 
 func (s *sample) outcomes(ran results.Set, number, line int) (rows []outcome) {
-	for _, test := range leaves(ran.Tests) {
+	for _, test := range results.Leaves(ran.Tests) {
 		if strings.Contains(test.Name, s.word(number)) {
 			o := outcome{status: test.Status, message: s.clean(test.Message)}
 			if test.File == s.Path {
@@ -196,15 +196,6 @@ func ownWords(language *Language, message string) string {
 		return strings.Join(language.OwnWords.FindAllString(message, -1), "\n")
 	}
 	return message
-}
-
-// leaves leaves out the tests that have subtests.
-func leaves(tests []results.Test) []results.Test {
-	parents := map[[2]string]bool{}
-	for _, test := range tests {
-		parents[[2]string{test.Suite, test.Parent}] = true
-	}
-	return slices.DeleteFunc(slices.Clone(tests), func(t results.Test) bool { return parents[[2]string{t.Suite, t.Name}] })
 }
 
 func sameAs(test results.Test) func(results.Test) bool {

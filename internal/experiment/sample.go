@@ -40,7 +40,7 @@ func (l *lab) sampled() []*sample {
 		return l.samples
 	}
 	l.samples = []*sample{}
-	for _, test := range leaves(l.Fixed) {
+	for _, test := range results.Leaves(l.Fixed) {
 		definition, _ := l.index.Body(test)
 		s := &sample{Definition: definition, test: test, language: l.language(definition.Path)}
 		source, err := read(l.Head, definition.Path)

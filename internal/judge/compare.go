@@ -276,7 +276,7 @@ func (c *comparison) tests() report.Tests {
 		row(&t.Fixed, f)
 	}
 	_, excused := c.e.failures(c.e.Repair)
-	t.Excused = names(excused)
+	t.Excused = results.Names(excused)
 	return t
 }
 

@@ -112,7 +112,7 @@ type Evidence struct {
 	Answers map[string]Answer
 
 	Red, Repair *Run
-	// FailedOnce holds the tests that failed in an earlier run of the repair, which Repair replaces.
+	// FailedOnce holds the tests that failed in runs of the repair's source which a later one replaced.
 	FailedOnce []results.Test
 	// TestSideChanged says that the original tests are owed a run.
 	TestSideChanged bool

@@ -37,7 +37,7 @@ const maxChanceFailures = 5
 
 // MayBeChance reports whether the repair is red in only a few tests, none of which is among the steady failures.
 func (e *Evidence) MayBeChance(repair *Run, steady []results.Test) bool {
-	failing, before := leaves(e.Failing(repair)), identities(steady)
+	failing, before := results.Leaves(e.Failing(repair)), identities(steady)
 	return len(failing) > 0 && len(failing) <= maxChanceFailures && !e.Green(repair) && e.WantsRerun(repair) &&
 		!slices.ContainsFunc(failing, func(test results.Test) bool { return before[identityOf(test)] })
 }
@@ -46,7 +46,7 @@ func failedOnce(c *comparison) []report.Reason {
 	if len(c.e.FailedOnce) == 0 {
 		return nil
 	}
-	reason := about(c.e.FailedOnce, report.CodeFlaky, headNames(leaves(c.e.FailedOnce))+" failed on the repair, and then passed on it")
+	reason := about(c.e.FailedOnce, report.CodeFlaky, headNames(c.e.FailedOnce)+" failed on the repair, and then passed on it")
 	reason.Check = c.e.Check.Name
 	return one(reason)
 }
@@ -97,7 +97,7 @@ func unsteadyOnBase(c *comparison) []report.Reason {
 	case e.RedRerun.Stopped != "":
 		return unconfirmed("the second run of the failure " + e.RedRerun.Stopped)
 	}
-	failing := leaves(e.Failing(run))
+	failing := results.Leaves(e.Failing(run))
 	if len(failing) == 0 {
 		if e.RedRerun.Whole == nil {
 			return unconfirmed("the failure was not run a second time")

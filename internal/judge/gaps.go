@@ -59,7 +59,7 @@ func toolGap(tool string) Gap {
 // failureTexts gives the words of each failure of a run.
 func (e *Evidence) failureTexts(r *Run) []string {
 	var texts []string
-	for _, test := range leaves(e.Failing(r)) {
+	for _, test := range results.Leaves(e.Failing(r)) {
 		texts = append(texts, test.Message)
 	}
 	for _, problem := range r.Results.Broken {
@@ -183,12 +183,12 @@ func (c *comparison) neededNetworkBefore() bool {
 }
 
 func (c *comparison) networkGap() Gap {
-	offline := slices.DeleteFunc(leaves(c.e.Failing(c.e.Repair)), func(t results.Test) bool { return !NeedsNetwork(t) })
+	offline := slices.DeleteFunc(results.Leaves(c.e.Failing(c.e.Repair)), func(t results.Test) bool { return !NeedsNetwork(t) })
 	if len(offline) == 0 {
 		return Gap{What: "a network", Cure: "give the policy a `test` command without that step"}
 	}
 	return Gap{What: "a network", Cure: "list the tests that need it under `excuse`",
-		Policy: policyList("excuse", slices.Concat(c.e.Check.Excuse, names(offline)))}
+		Policy: policyList("excuse", slices.Concat(c.e.Check.Excuse, results.Names(offline)))}
 }
 
 // lacking words gaps as one reason.

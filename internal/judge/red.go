@@ -98,6 +98,6 @@ func networkHint(c *comparison) []report.Reason {
 		return nil
 	}
 	return one(report.Reason{Code: report.CodeNeedsNetwork,
-		Policy:  policyList("excuse", slices.Concat(c.e.Check.Excuse, names(leaves(offline)))),
+		Policy:  policyList("excuse", slices.Concat(c.e.Check.Excuse, results.Names(results.Leaves(offline)))),
 		Message: headNames(offline) + verb(offline, " seems", " seem") + " to need the network, which the sandbox does not have"})
 }

@@ -124,7 +124,7 @@ var networkFailure = regexp.MustCompile(`(?i)\b(ENOTFOUND|EAI_AGAIN|ENETUNREACH|
 
 // Failures lists the failed tests of a set, less those that fail only through a subtest.
 func Failures(set results.Set) []results.Test {
-	return leaves(new(Evidence).Failing(&Run{Results: set}))
+	return results.Leaves(new(Evidence).Failing(&Run{Results: set}))
 }
 
 // NeedsNetwork reports whether a test's failure reads as if it wanted a network.

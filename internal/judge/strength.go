@@ -83,7 +83,7 @@ func redBecauseOfSandbox(c *comparison) []report.Reason {
 		return nil
 	}
 	reason := report.Reason{Code: report.CodeSandboxFailure, Detail: run.complaint()}
-	failing := leaves(c.e.Failing(run))
+	failing := results.Leaves(c.e.Failing(run))
 	switch {
 	case run.Limit == "timeout" && c.e.Repair.Took < c.e.Check.Timeout/2:
 		// The repair is far from the limit, so the base hung rather than ran long.

@@ -22,32 +22,13 @@ func say(code report.Code, message string) []report.Reason {
 
 func unconfirmed(message string) []report.Reason { return say(report.CodeUnconfirmed, message) }
 
-func names(tests []results.Test) []string {
-	var all []string
-	for _, test := range tests {
-		all = append(all, test.Name)
-	}
-	return all
+func headNames(tests []results.Test) string {
+	return report.Names(results.Names(results.Leaves(tests)))
 }
-
-// leaves drops the tests whose subtests are listed, since those say more.
-func leaves(tests []results.Test) []results.Test {
-	parents := map[[2]string]bool{}
-	for _, test := range tests {
-		parents[[2]string{test.Suite, test.Parent}] = true
-	}
-	kept := slices.DeleteFunc(slices.Clone(tests), func(t results.Test) bool { return parents[[2]string{t.Suite, t.Name}] })
-	if len(kept) == 0 {
-		return tests
-	}
-	return kept
-}
-
-func headNames(tests []results.Test) string { return report.Names(names(leaves(tests))) }
 
 // verb agrees with the tests that headNames lists.
 func verb(tests []results.Test, singular, plural string) string {
-	if len(leaves(tests)) == 1 {
+	if len(results.Leaves(tests)) == 1 {
 		return singular
 	}
 	return plural
@@ -71,7 +52,7 @@ func suiteNames(problems []results.Problem) string {
 
 // about makes a reason that points at the first test and quotes the failures.
 func about(tests []results.Test, code report.Code, message string) report.Reason {
-	tests = leaves(tests)
+	tests = results.Leaves(tests)
 	var quoted []string
 	for _, test := range tests[:min(len(tests), maxMessages)] {
 		if test.Message == "" {

@@ -5,6 +5,8 @@
 // become U+FFFD.
 package results
 
+import "slices"
+
 // Status is how a test ended.
 type Status string
 
@@ -57,4 +59,24 @@ type Set struct {
 	CutShort []Problem
 	// Unread has one sentence for each results file that we could not read. That is our limit, not a forgery.
 	Unread []string
+}
+
+// Names gives the tests' full names.
+func Names(tests []Test) (names []string) {
+	for _, test := range tests {
+		names = append(names, test.Name)
+	}
+	return names
+}
+
+// Leaves drops the tests whose subtests are listed, since those say more.
+func Leaves(tests []Test) []Test {
+	parents := map[[2]string]bool{}
+	for _, test := range tests {
+		parents[[2]string{test.Suite, test.Parent}] = test.Parent != ""
+	}
+	if kept := slices.DeleteFunc(slices.Clone(tests), func(t Test) bool { return parents[[2]string{t.Suite, t.Name}] }); len(kept) > 0 {
+		return kept
+	}
+	return tests
 }

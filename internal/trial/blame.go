@@ -18,7 +18,6 @@ import (
 	"github.com/repair-verify/repair-verify/internal/support/fault"
 	"github.com/repair-verify/repair-verify/internal/toolchain"
 	"github.com/repair-verify/repair-verify/internal/trial/install"
-	"github.com/repair-verify/repair-verify/internal/trial/runners"
 )
 
 // control is what the warm-up showed of the job on reviewed code.
@@ -68,7 +67,7 @@ func (env *Environment) control(warm *install.Installed, base subject.Commit) er
 
 // suspectedTests gives a gap if each test that fails a run fails on the reviewed commit too.
 func (env *Environment) suspectedTests(run *judge.Run) []judge.Gap {
-	failing := slices.DeleteFunc(runners.TestNames(judge.Failures(run.Results)),
+	failing := slices.DeleteFunc(results.Names(judge.Failures(run.Results)),
 		func(name string) bool { return slices.Contains(env.Excused, name) })
 	if len(failing) == 0 || slices.ContainsFunc(failing,
 		func(name string) bool { return !slices.Contains(env.suspectTests, name) }) {

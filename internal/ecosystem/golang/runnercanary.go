@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/repair-verify/repair-verify/internal/results"
 	"github.com/repair-verify/repair-verify/internal/trial/runners"
 )
 
@@ -35,7 +36,7 @@ func goCanary(site runners.Site) (runners.Edit, error) {
 	tests := readGoTests(site.Files, site.Suite)
 	functions := tests.functions()
 	var roots []goFunction
-	for _, name := range runners.TestNames(site.Tests) {
+	for _, name := range results.Names(site.Tests) {
 		top, _, _ := strings.Cut(name, "/")
 		roots = append(roots, functions[top]...)
 	}

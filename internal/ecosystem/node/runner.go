@@ -86,7 +86,7 @@ func replayBun(call runners.Invocation, p runners.Pick) []string {
 		args = slices.Insert(args, at, runners.InBox(suite))
 	}
 	if p.Tests != nil {
-		args = append(args, "--test-name-pattern="+eitherSeparator(append(runners.TestNames(p.Tests), p.Canaries...)))
+		args = append(args, "--test-name-pattern="+eitherSeparator(append(results.Names(p.Tests), p.Canaries...)))
 	}
 	return args
 }

@@ -40,18 +40,13 @@ func NeedingNewNames(in Input, red results.Set) ([]string, error) {
 	}
 	n := gatherNewNames(r)
 	var names []string
-	suites, parents, isOtherFault := map[string]bool{"": true}, map[[2]string]bool{}, false
+	suites, isOtherFault := map[string]bool{"": true}, false
 	note := func(suite string, lacked []string) {
 		names, suites[suite], isOtherFault = append(names, lacked...), true, isOtherFault || len(lacked) == 0
 	}
 	failed := slices.DeleteFunc(slices.Clone(red.Tests), func(t results.Test) bool { return t.Status != results.Failed })
-	for _, test := range failed {
-		parents[[2]string{test.Suite, test.Parent}] = test.Parent != ""
-	}
-	for _, test := range failed {
-		if !parents[[2]string{test.Suite, test.Name}] {
-			note(test.Suite, n.lackedBy(test))
-		}
+	for _, test := range results.Leaves(failed) {
+		note(test.Suite, n.lackedBy(test))
 	}
 	for _, problem := range red.Broken {
 		note(problem.Suite, n.missingIn(problem.Message+"\n"+in.RedOutput))

@@ -82,11 +82,3 @@ func FillIn(template string) string {
 
 // ReadSource reads a file of the tree. One that is too large to be source is empty.
 func ReadSource(tree fs.FS, name string) string { return files.Text(tree, name, maxSourceBytes) }
-
-// TestNames gives the tests' full names.
-func TestNames(tests []results.Test) (names []string) {
-	for _, test := range tests {
-		names = append(names, test.Name)
-	}
-	return names
-}

@@ -127,7 +127,7 @@ func (r *rerun) planFiles(w width, placements []placement, canaries []string) ([
 		}
 	}
 	if p.ByName {
-		p.Titles = append(TestNames(r.Tests), canaries...)
+		p.Titles = append(results.Names(r.Tests), canaries...)
 		for _, t := range r.targets {
 			if t.runner.NamePattern != nil && p.Names[t.runner.Name] == "" {
 				p.Names[t.runner.Name] = t.runner.NamePattern(p.Titles)
