@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/repair-verify/repair-verify/internal/report"
 )
@@ -15,9 +14,6 @@ var scripts embed.FS
 
 // ecosystems name the scripts that generate a project each.
 var ecosystems = []string{"go", "javascript", "python", "rust", "java"}
-
-// slowTest is how long the test takes that the commit "slow" adds.
-const slowTest = 30 * time.Second
 
 // generated makes an ecosystem's repository, as projects/history.sh describes it, and times it.
 func (b *bench) generated(ecosystem string) error {
@@ -51,6 +47,11 @@ func (p *pair) unrepaired() error {
 			return err
 		}
 	}
-	ratio(p.title+", warm, still failing", p.times.median("failing"), "a suite of", slowTest, 0.2, p.profiles["failing"])
+	p.plain = "{\n" + p.plain + "\n} || true" // it is meant to fail
+	if err := p.runPlainly("bare failing", "slow-1"); err != nil {
+		return err
+	}
+	ratio(p.title+", warm, still failing", p.times.median("failing"), "the bare job", p.times.median("bare failing"), 0.2,
+		p.profiles["failing"])
 	return nil
 }
