@@ -21,7 +21,7 @@ const chanceRetries = 2
 func (p *proof) retryChanceFailures(whole trial.Trial) error {
 	e, first := &p.evidence, p.result(whole.Name)
 	steady := e.Failing(p.result(report.RunRed).Run)
-	if p.rounds > 1 && whole.Name == report.RunRepair {
+	if p.rounds > 1 && whole.Name == report.RunRepair && !e.Bystander {
 		// The base's failures look as if they could be chance too.
 		steady = nil
 	}
@@ -42,15 +42,19 @@ func (p *proof) retryChanceFailures(whole trial.Trial) error {
 	}) {
 		return nil
 	}
+	var failed []results.Test
 	for try := 2; try <= 1+chanceRetries && e.MayBeChance(p.result(whole.Name).Run, steady); try++ {
-		for _, test := range e.Failing(p.result(whole.Name).Run) {
-			if !anyOf(e.FailedOnce, []results.Test{test}) {
-				e.FailedOnce = append(e.FailedOnce, test)
-			}
-		}
+		failed = append(failed, e.Failing(p.result(whole.Name).Run)...)
 		whole.Log = p.place(fmt.Sprint(whole.Name, "-", try)).Log
 		if err := p.run(whole); err != nil {
 			return err
+		}
+	}
+	// What fails to the last has not been shown to be chance.
+	last := e.Failing(p.result(whole.Name).Run)
+	for _, test := range failed {
+		if !anyOf([]results.Test{test}, slices.Concat(last, e.FailedOnce)) {
+			e.FailedOnce = append(e.FailedOnce, test)
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -23,7 +24,7 @@ import (
 // and one that starts with "~" fails only in the base's first run.
 // One with "!" does so too, and fails again in the confirmation. One with "^" fails again beside the new tests.
 // One with "&" fails in the repair's first run, one with "%" in the base's too, and one with "+" in each whole run of the repair.
-// One with "*" fails in the repair's first two runs, and one with "=" in the first run of the original tests.
+// One with "*" fails in the repair's first two runs, one with "=" in the first run of the original tests, and one with "#" in each.
 type fake struct {
 	mu     sync.Mutex
 	trials []string
@@ -50,8 +51,8 @@ func (f *fake) Run(_ context.Context, t trial.Trial) (*trial.Result, error) {
 	if t.Remember != "" && t.Name != report.RunRed && t.Name != report.RunRedRerun {
 		return nil, errors.New("a run of the repair asked to be remembered")
 	}
-	list, _ := t.Tree.ReadFile("tests/list.txt")
-	source, _ := t.Tree.ReadFile("source.txt")
+	list, _ := t.Tree.ReadFile(path.Join(t.Environment.Project.Dir, "tests/list.txt"))
+	source, _ := t.Tree.ReadFile(path.Join(t.Environment.Project.Dir, "source.txt"))
 	if strings.Contains(string(source), "panic") {
 		panic("in the executor")
 	}
@@ -64,7 +65,7 @@ func (f *fake) Run(_ context.Context, t trial.Trial) (*trial.Result, error) {
 		fails, byChance := map[byte]bool{'?': t.Rerun == nil, '~': first, '!': first || t.Name == report.RunConfirmation,
 			'^': first || t.Name == report.RunNewTests, '+': t.Name == report.RunRepair,
 			'*': t.Name == report.RunRepair && try <= 2, '=': t.Name == report.RunOriginal && try == 1,
-			'&': firstOfRepair, '%': first || firstOfRepair}[name[0]]
+			'#': t.Name == report.RunOriginal, '&': firstOfRepair, '%': first || firstOfRepair}[name[0]]
 		if !slices.Contains(strings.Fields(string(source)), name) && (fails || !byChance) {
 			test.Status, run.Code = results.Failed, 1
 		}
@@ -158,6 +159,25 @@ func TestEachRepairGetsTheRunsThatItNeeds(t *testing.T) {
 				t.Errorf("closed is %v", f.closed)
 			}
 		})
+	}
+}
+
+func TestASteadyFailureThatPassesAloneIsNotCalledFlaky(t *testing.T) {
+	const manifest = `{"scripts": {"test": "run"}, "dependencies": {"a": "file:../a"}}`
+	for name, c := range map[string]struct {
+		base, repair files
+		verdict      report.Verdict
+	}{
+		"in the original tests": {files{"tests/list.txt": "b\n#c\n", "a.js": "new Thread(r)\n"},
+			files{"source.txt": "b\nd\n", "tests/list.txt": "b\n#c\nd\n", "a.js": "fix()\n"}, report.NeedsReview},
+		"in an untouched project": {files{".github/repair-verify.yml": "repeat: 2\n", "a/tests/list.txt": "b\n",
+			"a/package.json": `{"scripts": {"test": "run"}}`, "b/tests/list.txt": "?c\n", "b/package.json": manifest},
+			files{"a/source.txt": "b\n"}, report.Verified},
+	} {
+		r := verifyOn(t, &fake{}, c.base, c.repair)[0]
+		if r.Verdict != c.verdict || slices.ContainsFunc(r.Reasons, func(r report.Reason) bool { return r.Code == report.CodeFlaky }) {
+			t.Errorf("%s: got %s, %+v", name, r.Verdict, r.Reasons)
+		}
 	}
 }
 
