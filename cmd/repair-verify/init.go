@@ -32,7 +32,7 @@ It needs no policy: the checks are your CI's jobs.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return options.run(cmd.Context(), cmd.OutOrStdout()) },
 	}
-	cmd.Flags().StringVar(&options.repo, "repo", ".", "a folder of the repository")
+	cmd.Flags().StringVar(&options.repo, "repo", ".", "a `folder` of the repository")
 	cmd.Flags().BoolVar(&options.force, "force", false, "replace the workflow if it exists")
 	cmd.Flags().BoolVar(&options.dryRun, "dry-run", false, "print the workflow and write nothing")
 	return cmd
