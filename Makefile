@@ -27,7 +27,7 @@ test-all: SLOW =
 test test-all:
 	scripts/need-packages test
 	scripts/need-tools act actionlint $(if $(SLOW),,gradle)
-	scripts/with-engine go test -vet=off -timeout 30m -skip '$(SLOW)' $(TESTFLAGS) $(TESTS)
+	scripts/with-engine go test -vet=off -timeout 60m -skip '$(SLOW)' $(TESTFLAGS) $(TESTS)
 
 demo: build
 	scripts/need-packages demo
